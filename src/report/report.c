@@ -149,7 +149,9 @@ struct error *report_intervals(const struct report *report, bool all_quantities,
                                struct breakdown **ret)
 {
     struct report other = *report;
-    if (!result_has_intervals(report->summary->result))
+    bool is_wanted = report->grouping->label_kind == LABEL_INTERVAL ||
+                     g_strcmp0(report->summary->measurement->by, "interval") == 0;
+    if (!is_wanted || !result_has_intervals(report->summary->result))
         return NULL;
     TRY(grouping_find("interval", &other.grouping));
     return report_rows(&other, all_quantities, ret);

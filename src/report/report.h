@@ -37,7 +37,8 @@ struct names report_columns(const struct report *report, bool all_quantities,
 MUST_CHECK struct error *report_check_columns(const struct report *report,
                                               const struct breakdown *rows);
 
-/* The rows by interval with the same columns, or NULL if the result has no intervals. */
+/* The rows by interval with the same columns, or NULL unless the report or its measurement is by
+ * interval. */
 MUST_CHECK struct error *report_intervals(const struct report *report, bool all_quantities,
                                           struct breakdown **ret);
 

@@ -275,3 +275,20 @@ def test_killing_assay_leaves_the_target_unharmed(assay, program, confine, start
 )
 def test_options_that_do_not_apply(assay, options, complaint):
     assert complaint in assay("wait", *options, "--", "true", status=125).stderr
+
+
+PHASES = """#include <time.h>
+#include <unistd.h>
+int main(void) { while (clock() < CLOCKS_PER_SEC / 10); usleep(1400000); }
+"""
+
+
+def test_intervals_say_when_a_thread_ran_and_when_it_slept(assay, compile_program):
+    report = assay.measure("wait", compile_program(PHASES), by="interval")
+    intervals = [row for row in report["rows"] if row["duration"]]
+    [length] = {row["duration"] for row in intervals}
+    assert length >= 0.02 and 64 <= len(intervals) <= 128
+    ran = [row["interval"] for row in intervals if row["values"]["time.cpu"] > length / 10]
+    slept = [row["interval"] for row in intervals if row["values"]["time.waiting"] > length / 2]
+    assert ran[0] < slept[len(slept) // 10] and ran[len(ran) * 3 // 4] <= slept[1]
+    assert len(slept) * length == pytest.approx(1.4, abs=0.1)

@@ -1,13 +1,18 @@
 #include "sources/wait/timesheet.h"
 
 enum {
-    LONGEST_TICK_NS = 10000000
+    LONGEST_TICK_NS = 10000000,
+    SHORTEST_INTERVAL_NS = 10000000,
+    MAX_INTERVALS = 128,
+    FEWEST_INTERVALS = 16, /* to which many threads can reduce that, */
+    MAX_CELLS = 16384,     /* so that threads times intervals stay below this */
 };
 
 struct entry {
     struct entry_key {
         const struct subject *subject; /* NULL while running */
         uint32_t stack, holder, holder_stack, is_cut, region, is_paused;
+        uint64_t interval;
     } key;
     uint64_t weight;
 };
@@ -16,7 +21,7 @@ static guint hash_entry(const void *pointer)
 {
     const struct entry_key *key = pointer;
     return ((g_direct_hash(key->subject) * 31 + key->stack) * 31 + key->holder) * 31 +
-           key->holder_stack + key->region * 977;
+           key->holder_stack + key->region * 977 + key->interval * 7919;
 }
 
 static gboolean equal_entries(const void *a, const void *b)
@@ -24,12 +29,17 @@ static gboolean equal_entries(const void *a, const void *b)
     return memcmp(a, b, sizeof(struct entry_key)) == 0;
 }
 
+static GHashTable *entries_create(void)
+{
+    return g_hash_table_new_full(hash_entry, equal_entries, g_free, NULL);
+}
+
 struct timesheet *timesheet_create(struct tracked_thread *tracked)
 {
     struct timesheet *sheet = g_new(struct timesheet, 1);
     *sheet = (struct timesheet){ .tracked = tracked,
-                                 .entries = g_hash_table_new_full(hash_entry, equal_entries, g_free,
-                                                                  NULL) };
+                                 .entries = entries_create(),
+                                 .interval_ns = SHORTEST_INTERVAL_NS };
     return sheet;
 }
 
@@ -39,16 +49,52 @@ void timesheet_destroy(void *timesheet)
     g_free(timesheet);
 }
 
-static void add(struct timesheet *sheet, struct entry_key key, uint64_t weight)
+static void add_to_entry(struct timesheet *sheet, struct entry_key key, uint64_t weight)
 {
-    key.region = sheet->region;
-    key.is_paused = sheet->is_paused;
     struct entry *entry = g_hash_table_lookup(sheet->entries, &key);
     if (!entry) {
         entry = g_memdup2(&(struct entry){ key }, sizeof(*entry));
         g_hash_table_add(sheet->entries, entry);
     }
     entry->weight += weight;
+}
+
+/* The shortest interval of which `count` reach `elapsed_ns`. */
+static uint64_t interval_for(uint64_t elapsed_ns, uint64_t count)
+{
+    uint64_t interval_ns = SHORTEST_INTERVAL_NS;
+    while (interval_ns * count < elapsed_ns)
+        interval_ns *= 2;
+    return interval_ns;
+}
+
+static void widen_intervals(struct timesheet *sheet, uint64_t interval_ns)
+{
+    if (interval_ns <= sheet->interval_ns)
+        return;
+    g_autoptr(GHashTable) narrow = sheet->entries;
+    g_autofree struct entry **entries =
+        (struct entry **)g_hash_table_get_keys_as_array(narrow, NULL);
+    sheet->entries = entries_create();
+    for (struct entry **it = entries; *it; it++) {
+        struct entry_key key = (*it)->key;
+        key.interval /= interval_ns / sheet->interval_ns;
+        add_to_entry(sheet, key, (*it)->weight);
+    }
+    sheet->interval_ns = interval_ns;
+}
+
+/* A weight is the time since the last look, so it can reach back into earlier intervals. */
+static void add(struct timesheet *sheet, struct entry_key key, uint64_t weight)
+{
+    key.region = sheet->region;
+    key.is_paused = sheet->is_paused;
+    widen_intervals(sheet, interval_for(sheet->elapsed_ns, MAX_INTERVALS));
+    for (uint64_t end = sheet->elapsed_ns, part; weight; weight -= part, end -= part) {
+        key.interval = (end - 1) / sheet->interval_ns;
+        part = key.interval ? MIN(weight, end - key.interval * sheet->interval_ns) : weight;
+        add_to_entry(sheet, key, part);
+    }
 }
 
 void timesheet_add_wait(struct timesheet *sheet, uint64_t weight)
@@ -74,7 +120,8 @@ struct writer {
     struct store *store;
     struct coverage *coverage;
     uint32_t running, runnable, waiting, on_locks, holding, kinds[WAIT_KIND_COUNT];
-    uint32_t kernel, region;
+    uint32_t kernel, region, interval;
+    uint32_t intervals[MAX_INTERVALS]; /* their labels, once they have values */
     struct split totals;
 };
 
@@ -83,6 +130,7 @@ static void put(struct writer *writer, uint32_t thread, uint32_t label, uint32_t
 {
     uint32_t scope = store_scope(
         writer->store, &(struct scope){ thread, .labels[LABEL_LOCK] = label,
+                                        .labels[LABEL_INTERVAL] = writer->interval,
                                         .labels[LABEL_REGION] =
                                             quantity == writer->holding ? 0 : writer->region });
     writer->totals.runnable += quantity == writer->runnable ? value : 0;
@@ -145,6 +193,19 @@ static uint32_t kernel_stack(struct writer *writer)
     return writer->kernel;
 }
 
+/* The name keeps intervals of different lengths apart when results are merged. */
+static uint32_t interval_label(struct writer *writer, uint64_t interval, uint64_t interval_ns)
+{
+    if (!writer->intervals[interval]) {
+        g_autofree char *name = g_strdup_printf("%" G_GUINT64_FORMAT " ns", interval_ns);
+        writer->intervals[interval] =
+            store_add_label(writer->store, &(struct label){ LABEL_INTERVAL, .name = name,
+                                                            .address = interval * interval_ns,
+                                                            .size = interval_ns });
+    }
+    return writer->intervals[interval];
+}
+
 static void store_sheet(struct writer *writer, const struct timesheet *sheet)
 {
     uint64_t weights[2] = { 0 }; /* running, blocked */
@@ -168,6 +229,7 @@ static void store_sheet(struct writer *writer, const struct timesheet *sheet)
         writer->region = key->region;
         if (key->is_paused)
             continue;
+        writer->interval = interval_label(writer, key->interval, sheet->interval_ns);
         if (key->subject) {
             put_wait(writer, thread, key, ns);
             continue;
@@ -176,9 +238,21 @@ static void store_sheet(struct writer *writer, const struct timesheet *sheet)
         put(writer, thread, 0, key->stack, writer->runnable,
             share(split.runnable, (*it)->weight, weights[0]));
     }
-    writer->region = 0;
+    writer->region = writer->interval = 0;
     put(writer, thread, 0, 0, writer->running, weights[0] ? 0 : split.running);
     put(writer, thread, 0, 0, writer->runnable, weights[0] ? 0 : split.runnable);
+}
+
+static uint64_t common_interval(const GPtrArray *sheets)
+{
+    uint64_t count = CLAMP(MAX_CELLS / MAX(sheets->len, 1), FEWEST_INTERVALS, MAX_INTERVALS);
+    uint64_t interval_ns = 0;
+    for (guint i = 0; i < sheets->len; i++) {
+        const struct timesheet *sheet = sheets->pdata[i];
+        interval_ns =
+            MAX(interval_ns, MAX(sheet->interval_ns, interval_for(sheet->elapsed_ns, count)));
+    }
+    return interval_ns;
 }
 
 void timesheets_store(const GPtrArray *sheets, struct store *store, struct coverage *coverage)
@@ -196,8 +270,10 @@ void timesheets_store(const GPtrArray *sheets, struct store *store, struct cover
         g_autofree char *name = g_strconcat("time.waiting.", wait_kind_name(kind), NULL);
         writer.kinds[kind] = store_quantity(store, name, &blocked);
     }
+    uint64_t interval_ns = common_interval(sheets);
     for (guint i = 0; i < sheets->len; i++) {
-        const struct timesheet *sheet = sheets->pdata[i];
+        struct timesheet *sheet = sheets->pdata[i];
+        widen_intervals(sheet, interval_ns);
         if (sheet->tracked->process->is_included)
             store_sheet(&writer, sheet);
     }

@@ -27,8 +27,10 @@ struct timesheet {
     int64_t start_ns;
     bool lacks_kernel; /* its samples are of user mode only */
     GHashTable *entries;
-    uint32_t region; /* of what is added next */
-    bool is_paused;  /* then that is only a share of time to leave out */
+    uint64_t interval_ns; /* of the entries; it doubles as the run grows */
+    uint64_t elapsed_ns;  /* since the run's start, at the end of what is added next */
+    uint32_t region;      /* of that */
+    bool is_paused;       /* then that is only a share of time to leave out */
 
     /* As last seen. */
     struct subject *subject; /* NULL if it was running */

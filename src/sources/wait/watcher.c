@@ -215,9 +215,10 @@ static void look_at_blocked(struct watcher *watcher, struct proc_thread *thread)
 
 /* ---- Running threads. ---- */
 
-/* Finds the region for what is added to the sheet next. `time_ns` is 0 for now. */
+/* Finds the time and the region for what is added to the sheet next. `time_ns` is 0 for now. */
 static struct timesheet *placed(struct watcher *watcher, struct timesheet *sheet, uint64_t time_ns)
 {
+    sheet->elapsed_ns = MAX(((int64_t)time_ns ?: watcher->round_ns) - watcher->started_ns, 1);
     sheet->is_paused = !tracker_region(watcher->tracker, sheet->tracked, time_ns, &sheet->region);
     return sheet;
 }
