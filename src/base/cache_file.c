@@ -16,6 +16,12 @@ char *cache_file_path(const char *name)
     return NULL;
 }
 
+char *cache_file_group(const char *processor)
+{
+    return g_strcanon(g_strconcat("on ", processor, NULL),
+                      G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-.()@", ' ');
+}
+
 GKeyFile *cache_file_load(const char *name)
 {
     g_autofree char *path = cache_file_path(name);

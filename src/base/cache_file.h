@@ -6,6 +6,9 @@
 /* For g_free; NULL if there is no such directory. */
 char *cache_file_path(const char *name);
 
+/* The group for what was measured on `processor`; for g_free. */
+char *cache_file_group(const char *processor);
+
 /* Empty if the file is missing or damaged. */
 GKeyFile *cache_file_load(const char *name);
 

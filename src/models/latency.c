@@ -17,7 +17,7 @@ enum {
         1 << 19, /* steps; linking has left more lines than that at random in the caches */
 };
 
-static double now(void)
+double latency_now(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -30,7 +30,7 @@ double latency_of_cycle(void)
     uint64_t value = 1, other = 3;
     OPAQUE(other);
     for (int trial = 0; trial < 4 * TRIALS; trial++) {
-        double start = now();
+        double start = latency_now();
         for (int step = 0; step < STEPS; step++) {
 #pragma GCC unroll 8
             for (int i = 0; i < 8; i++) {
@@ -38,7 +38,7 @@ double latency_of_cycle(void)
                 OPAQUE(value);
             }
         }
-        best = fmin(best, (now() - start) / (8 * STEPS));
+        best = fmin(best, (latency_now() - start) / (8 * STEPS));
     }
     return best;
 }
@@ -48,22 +48,22 @@ double latency_of_cycle(void)
 static double chase(void ***at, size_t steps)
 {
     void **line = *at;
-    double start = now();
+    double start = latency_now();
     for (size_t step = 0; step < steps; step++)
         line = *line;
     OPAQUE(line);
     *at = line;
-    return (now() - start) / (double)steps;
+    return (latency_now() - start) / (double)steps;
 }
 
 static double sweep(struct lines lines, size_t passes)
 {
-    double start = now();
+    double start = latency_now();
     for (size_t pass = 0; pass < passes; pass++) {
         for (size_t i = 0; i < lines.count; i++)
             (void)*(void *volatile *)line_at(lines, i);
     }
-    return (now() - start) / (double)(passes * lines.count);
+    return (latency_now() - start) / (double)(passes * lines.count);
 }
 
 double latency_of_chase(struct lines lines, bool cold)
@@ -91,10 +91,18 @@ static struct access_time time_lines(struct lines lines, bool cold)
     return best;
 }
 
-void latency_of_caches(const struct geometry *host, struct access_time ret[4])
+void latency_cache_sizes(const struct geometry *host, size_t ret[3])
 {
     size_t first = host->levels[LEVEL_L1D].size, second = host->levels[LEVEL_L2].size;
-    size_t sizes[] = { first / 4, MIN(4 * first, second / 2), MIN(4 * second, 16 << 20) };
+    ret[0] = first / 4;
+    ret[1] = MIN(4 * first, second / 2);
+    ret[2] = MIN(4 * second, 16 << 20);
+}
+
+void latency_of_caches(const struct geometry *host, struct access_time ret[4])
+{
+    size_t sizes[3];
+    latency_cache_sizes(host, sizes);
     SCOPED(lines)
     struct lines memory = lines_map(MAX(sizes[2], 4 << 20) / LINE_SIZE, LINE_SIZE, true);
     char *base = memory.base;
@@ -131,10 +139,10 @@ void latency_of_tlbs(const struct geometry *host, struct tlb_times *ret)
     if (!memory)
         return;
     for (size_t first = 0; first < count; first += BATCH) {
-        double start = now();
+        double start = latency_now();
         for (size_t i = first; i < first + BATCH; i++)
             *(volatile char *)&memory[i * page] = 1;
-        ret->fault = fmin(ret->fault, (now() - start) / BATCH);
+        ret->fault = fmin(ret->fault, (latency_now() - start) / BATCH);
     }
     ret->second_level = time_spreading(memory, 3 * host->levels[LEVEL_DTLB1].size, page);
     ret->walk = time_spreading(memory, count, page);
@@ -147,7 +155,7 @@ static double time_branches(uint64_t *state, uint64_t mask)
 {
     uint64_t random = *state, taken = 0;
     OPAQUE(mask);
-    double start = now();
+    double start = latency_now();
     for (int step = 0; step < STEPS; step++) {
         if (next_random(&random) & mask) {
             taken++;
@@ -155,7 +163,7 @@ static double time_branches(uint64_t *state, uint64_t mask)
         }
     }
     *state = random;
-    return (now() - start) / STEPS;
+    return (latency_now() - start) / STEPS;
 }
 
 double latency_of_misprediction(void)

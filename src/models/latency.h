@@ -12,11 +12,16 @@ struct access_time {
     double streamed;  /* addresses are in sequence, so accesses overlap and are prefetched */
 };
 
+double latency_now(void);
+
 /* The time of one cycle, from a chain of dependent operations. */
 double latency_of_cycle(void);
 
 /* Of one load in a chase through `lines`, which it links. With `cold`, each comes from memory. */
 double latency_of_chase(struct lines lines, bool cold);
+
+/* Of data that is in L1, L2 and the last-level cache, and mostly not in the level before. */
+void latency_cache_sizes(const struct geometry *host, size_t ret[3]);
 
 /* By where the line is: L1, L2, the last-level cache, memory. */
 void latency_of_caches(const struct geometry *host, struct access_time ret[4]);

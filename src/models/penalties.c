@@ -95,8 +95,7 @@ static void measure(kernel *run, uint64_t *values)
 void penalties_find(const char *processor, unsigned wanted, uint64_t ret[PENALTY_COUNT])
 {
     static const char file_name[] = "penalties.ini";
-    g_autofree char *machine = g_strcanon(g_strconcat("on ", processor, NULL),
-                                          G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-.()@", ' ');
+    g_autofree char *machine = cache_file_group(processor);
     g_autoptr(GKeyFile) file = cache_file_load(file_name);
     for (enum penalty penalty = 0; penalty < PENALTY_COUNT; penalty++)
         ret[penalty] = read_kept(file, machine, penalty);

@@ -3,6 +3,6 @@
 
 #include "sources/source.h"
 
-/* Stores the penalties that are wanted, measuring them if need be, so call it when the program has
- * ended. `native` is a run at full speed, or NULL if there was none. */
+/* Stores the penalties and roofs that are wanted, measuring them if need be, so call it when the
+ * program has ended. `native` is a run at full speed, or NULL if there was none. */
 void costs_store(const struct request *request, const struct outcome *native, struct store *store);
