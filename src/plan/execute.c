@@ -112,8 +112,9 @@ static struct error *run_once(struct plan *plan, struct store *store, struct run
     if (plan->timed && plan->source->os_caveat)
         TRY(timed_run_prepare(&plan->request, &timed));
     SCOPED(intervals)
-    struct intervals *intervals = plan->request.intervals =
+    struct intervals *intervals =
         plan->request.interval_ns ? intervals_create(plan->request.interval_ns, store) : NULL;
+    plan->request.intervals = intervals;
     /* The engine sees a program's regions by itself. */
     bool offers_board =
         !plan->source->os_caveat && !plan->request.pid && plan->request.program.path;

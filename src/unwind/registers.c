@@ -1,6 +1,7 @@
 #include "unwind/registers.h"
 
 #include <glib.h>
+#include <string.h>
 #include <sys/user.h>
 
 /* perf's order is ax bx cx dx si di bp sp ip flags cs ss ds es fs gs r8 ... r15. */
@@ -46,16 +47,18 @@ const struct machine machine_aarch64 = {
     .perf_count = 33, /* the numbers are the same */
 };
 
-void registers_from_perf(const struct machine *machine, uint64_t mask, const uint64_t *values,
+void registers_from_perf(const struct machine *machine, uint64_t mask, const void *values,
                          struct registers *ret)
 {
     ret->machine = machine;
     ret->known = 0;
-    for (; mask && __builtin_ctzll(mask) < machine->perf_count; mask &= mask - 1, values++) {
+    for (size_t i = 0; mask && __builtin_ctzll(mask) < machine->perf_count; mask &= mask - 1, i++) {
+        uint64_t value;
+        memcpy(&value, (const char *)values + i * sizeof(value), sizeof(value));
         int bit = __builtin_ctzll(mask);
         int number = machine->from_perf ? machine->from_perf[bit] : bit;
         if (number >= 0)
-            registers_set(ret, number, machine->word_size == 4 ? (uint32_t)*values : *values);
+            registers_set(ret, number, machine->word_size == 4 ? (uint32_t)value : value);
     }
 }
 

@@ -46,8 +46,8 @@ static inline bool registers_have(const struct registers *registers, uint64_t nu
     return number < REGISTER_COUNT && registers->known >> number & 1;
 }
 
-/* `values` has one for each bit of `mask`, as in a perf sample. */
-void registers_from_perf(const struct machine *machine, uint64_t mask, const uint64_t *values,
+/* `values` has one for each bit of `mask`, as in a perf sample, and need not be aligned. */
+void registers_from_perf(const struct machine *machine, uint64_t mask, const void *values,
                          struct registers *ret);
 
 struct user_regs_struct;

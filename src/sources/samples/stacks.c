@@ -183,7 +183,7 @@ static bool add_chain(struct stack_reader *reader, struct tracked_thread *thread
             has_called = true;
         }
     }
-    return reader->frames->len >= (attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
+    return reader->frames->len >= (guint)(attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
 }
 
 static bool add_call_records(struct stack_reader *reader, struct tracked_thread *thread,
