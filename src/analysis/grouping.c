@@ -400,15 +400,22 @@ static const struct grouping groupings[] = {
       .parts = &writer_grouping },
 };
 
+struct names grouping_names(void)
+{
+    struct names names = { 0 };
+    for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++)
+        names_add(&names, groupings[i].name);
+    return names;
+}
+
 struct error *grouping_find(const char *name, const struct grouping **ret)
 {
-    SCOPED(names) struct names known = { 0 };
     for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++) {
         if (g_ascii_strcasecmp(groupings[i].name, name) == 0) {
             *ret = &groupings[i];
             return NULL;
         }
-        names_add(&known, groupings[i].name);
     }
+    SCOPED(names) struct names known = grouping_names();
     return error_unknown("grouping", name, names_of(known), NULL);
 }

@@ -72,6 +72,7 @@ struct grouping {
 };
 
 MUST_CHECK struct error *grouping_find(const char *name, const struct grouping **ret);
+struct names grouping_names(void); /* release with SCOPED(names) */
 
 /* The name of the function at a place, or of its module with "[unknown]"; for g_free. */
 char *function_name(const struct result *result, uint32_t module, uint64_t address,

@@ -23,6 +23,12 @@ command_runner command_merge;
 command_runner command_diff, command_annotate, command_export;
 command_runner command_import, command_check;
 
+struct command {
+    const char *name;
+    command_runner *run;
+    const char *operands, *summary, *example;
+};
+
 MUST_CHECK struct error *command_measure(struct definitions *definitions,
                                          const struct definition *measurement,
                                          const struct options *options, int *ret);

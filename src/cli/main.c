@@ -3,16 +3,13 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
+#include "cli/complete.h"
 #include "report/explain.h"
 
 #include <errno.h>
 
 /* clang-format off */
-static const struct command {
-    const char *name;
-    command_runner *run;
-    const char *operands, *summary, *example;
-} commands[] = {
+static const struct command commands[] = {
     { "report", command_report, "[FILE]", "show a result; by default the newest in .assay/", "--by line --format csv" },
     { "annotate", command_annotate, "[FILE]", "source lines and instructions, with their values", "--function solve" },
     { "export", command_export, "[FILE]", "write a result for another viewer, on standard output", "--format pprof > profile.pb.gz" },
@@ -78,10 +75,20 @@ static struct error *unknown_command(const struct definitions *definitions, cons
     definitions_list(definitions, DEFINITION_MEASUREMENT, &known);
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         names_add(&known, commands[i].name);
-    if (name[0] == '-' || strchr(name, '/'))
+    names_add(&known, "help");
+    names_add(&known, "--help");
+    names_add(&known, "--version");
+    bool is_near = suggest(name, names_of(known));
+    g_autofree char *program = is_near ? NULL : g_find_program_in_path(name);
+    g_autofree char *remedy = g_strdup_printf(
+        "write 'assay -- %s' for an overview; 'assay --help' lists the other measurements", name);
+    if (program || strchr(name, '/'))
+        return error_create(remedy, "no measurement is named");
+    if (name[0] == '-' && !is_near)
         return error_create("name it first, as in: assay count -- PROGRAM",
                             "no measurement is named");
-    return error_unknown("measurement or command", name, names_of(known), NULL);
+    return error_unknown("measurement or command", name, names_of(known),
+                         "'assay --help' lists them");
 }
 
 /* `failure_status` is set for a name that turns out to be a measurement, or is used as one. */
@@ -109,6 +116,7 @@ static struct error *run_measurement(int argc, char **argv, int *ret, int *failu
     write_help(&(struct command){ measurement->name, NULL, "-- PROGRAM [ARGUMENT...]",
                                   measurement->summary, example },
                "measure");
+    printf("\n'assay info %s' explains what it reports.\n", measurement->name);
     return NULL;
 }
 
@@ -129,6 +137,8 @@ static struct error *dispatch(int argc, char **argv, int *ret, int *failure_stat
         puts("assay " ASSAY_VERSION);
         return NULL;
     }
+    if (g_str_equal(argv[0], "--complete"))
+        return complete(commands, COMMAND_COUNT, argv + 1);
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
         if (g_str_equal(commands[i].name, argv[0]))
             return run_command(&commands[i], argc, argv, ret);

@@ -6,24 +6,10 @@
 
 #include <getopt.h>
 
-enum option_type {
-    FLAG,
-    TEXT,
-    LIST,       /* may be repeated */
-    COMMA_LIST, /* or be given several values at once */
-};
-
 #define FIELD(name) offsetof(struct options, name)
 
 /* clang-format off */
-static const struct option_spec {
-    const char *commands; /* between spaces; NULL for all */
-    const char *name;
-    char letter;
-    enum option_type type;
-    size_t offset;
-    const char *value, *help;
-} specs[] = {
+static const struct option_spec specs[] = {
     { " measure import merge ", "output", 'o', TEXT, FIELD(output), "FILE", "where to save the result; the default is a new file in .assay/" },
     { " measure import merge ", "force", 0, FLAG, FIELD(force), NULL, "replace that file if it exists" },
     { " measure import merge ", "quiet", 'q', FLAG, FIELD(quiet), NULL, "print no report; the result is still complete" },
@@ -109,6 +95,14 @@ static bool applies(const struct option_spec *spec, const char *command)
     return !spec->commands || strstr(spec->commands, word);
 }
 
+const struct option_spec *options_next(const char *command, const struct option_spec *previous)
+{
+    const struct option_spec *spec = previous ? previous + 1 : specs;
+    while (spec < specs + SPEC_COUNT && !applies(spec, command))
+        spec++;
+    return spec < specs + SPEC_COUNT ? spec : NULL;
+}
+
 static struct error *apply(const struct option_spec *spec, const char *value,
                            struct options *options)
 {
@@ -132,17 +126,33 @@ static struct error *apply(const struct option_spec *spec, const char *value,
     return NULL;
 }
 
+/* "it is for measurements, import, merge", or NULL if no command has such an option. */
+static char *owners_of(const char *name)
+{
+    g_autoptr(GString) owners = g_string_new("");
+    for (const struct option_spec *spec = specs; spec < specs + SPEC_COUNT; spec++) {
+        if (spec->commands && g_str_equal(spec->name, name))
+            g_string_append(owners, spec->commands + 1);
+    }
+    if (!owners->len)
+        return NULL;
+    g_string_replace(g_string_truncate(owners, owners->len - 1), " ", ", ", 0);
+    g_string_replace(owners, "measure", "measurements", 0);
+    return g_strconcat("it is for ", owners->str, NULL);
+}
+
 static struct error *unknown_option(const char *command, const char *argument)
 {
     g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
-    for (const struct option_spec *spec = specs; spec < specs + SPEC_COUNT; spec++) {
-        if (applies(spec, command))
-            g_ptr_array_add(known, g_strconcat("--", spec->name, NULL));
-    }
+    FOR_EACH_OPTION (spec, command)
+        g_ptr_array_add(known, g_strconcat("--", spec->name, NULL));
     g_ptr_array_add(known, NULL);
     g_autofree char *typed = g_strndup(argument, strcspn(argument, "="));
     if (g_strv_contains((const char *const *)known->pdata, typed))
         return error_create("leave the value out", "%s takes no value", typed);
+    g_autofree char *owners = owners_of(typed + 2);
+    if (owners)
+        return error_create(owners, "unknown option '%s'", typed);
     return error_unknown("option", typed, (const char *const *)known->pdata,
                          "--help lists the options");
 }
@@ -180,9 +190,13 @@ struct error *options_parse(const char *command, int argc, char **argv, struct o
     for (int code; (code = getopt_long(argc, argv, letters->str, long_options, NULL)) != -1;) {
         const struct option_spec *spec = spec_of(command, code == ':' ? optopt : code);
         bool is_letter = optopt > 0 && optopt < FIRST_LONG_CODE;
+        /* getopt is still within a word such as -by, which was meant to have two dashes. */
+        const char *word = argv[optind] ?: "";
+        bool lacks_dash = is_letter && *word == '-' && word[1] == optopt && word[2];
         if (!spec)
-            return unknown_option(command, is_letter ? (char[]){ '-', (char)optopt, '\0' }
-                                                     : argv[optind - 1]);
+            return unknown_option(command, lacks_dash  ? word
+                                           : is_letter ? (char[]){ '-', (char)optopt, '\0' }
+                                                       : argv[optind - 1]);
         TRY(apply(spec, code == ':' ? "" : optarg, ret));
     }
     ret->operands = (const char *const *)argv + optind;
@@ -200,9 +214,7 @@ void release_options(struct options *options)
 
 void options_explain(struct page *page, const char *command)
 {
-    for (const struct option_spec *spec = specs; spec < specs + SPEC_COUNT; spec++) {
-        if (!applies(spec, command))
-            continue;
+    FOR_EACH_OPTION (spec, command) {
         char letter[] = { spec->letter ? '-' : '\0', spec->letter, ',', ' ', '\0' };
         g_autofree char *form = g_strdup_printf("%s--%s%s%s", letter, spec->name,
                                                 spec->value ? " " : "", spec->value ?: "");

@@ -44,4 +44,27 @@ MUST_CHECK struct error *options_parse(const char *command, int argc, char **arg
                                        struct options *ret);
 void release_options(struct options *options);
 
+enum option_type {
+    FLAG,
+    TEXT,
+    LIST,       /* may be repeated */
+    COMMA_LIST, /* or be given several values at once */
+};
+
+/* Help, manual pages and completion all come from these. */
+struct option_spec {
+    const char *commands; /* between spaces; NULL for all */
+    const char *name;
+    char letter;
+    enum option_type type;
+    size_t offset;
+    const char *value; /* FILE, DIRECTORY and the like decide what is completed */
+    const char *help;  /* for a FORMAT or MODE, it lists the choices: "a (the default), b or c" */
+};
+
+/* The first if `previous` is NULL, and NULL after the last. */
+const struct option_spec *options_next(const char *command, const struct option_spec *previous);
+#define FOR_EACH_OPTION(spec, command) \
+    for (const struct option_spec *(spec) = NULL; ((spec) = options_next(command, spec));)
+
 void options_explain(struct page *page, const char *command);

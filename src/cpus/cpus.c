@@ -155,13 +155,23 @@ static struct cpu *create_cpu(GKeyFile *models, const char *name, const struct c
     return cpu;
 }
 
+GStrv cpu_names(void)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(models_files); i++) {
+        g_autoptr(GKeyFile) models = embedded_key_file(models_files[i]);
+        g_auto(GStrv) names = g_key_file_get_groups(models, NULL);
+        g_strv_builder_addv(all, (const char **)names);
+    }
+    return g_strv_builder_end(all);
+}
+
 struct error *cpu_find(const char *name, struct cpu **ret)
 {
     g_autofree char *typed = g_strdelimit(g_strstrip(g_ascii_strdown(name, -1)), "_", '-');
     g_auto(GStrv) parts = g_strsplit(typed, "-", 0);
     struct cpu_id id;
     bool is_id = parse_id(parts, &id);
-    g_autoptr(GStrvBuilder) seen = g_strv_builder_new();
     for (size_t i = 0; i < G_N_ELEMENTS(models_files); i++) {
         g_autoptr(GKeyFile) models = embedded_key_file(models_files[i]);
         g_auto(GStrv) names = g_key_file_get_groups(models, NULL);
@@ -171,9 +181,8 @@ struct error *cpu_find(const char *name, struct cpu **ret)
                 return NULL;
             }
         }
-        g_strv_builder_addv(seen, (const char **)names);
     }
-    g_auto(GStrv) known = g_strv_builder_end(seen);
+    g_auto(GStrv) known = cpu_names();
     return error_unknown("CPU", name, (const char *const *)known, NULL);
 }
 

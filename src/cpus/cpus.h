@@ -36,4 +36,6 @@ MUST_CHECK struct error *cpu_find(const char *name, struct cpu **ret);
 void cpu_destroy(struct cpu *cpu); /* accepts NULL */
 DEFINE_SCOPED(cpu, cpu_destroy)
 
+GStrv cpu_names(void); /* GCC's, for g_strfreev */
+
 bool cpu_has(const struct cpu *cpu, const char *feature);
