@@ -3,12 +3,14 @@
 JOBS ?= $(shell nproc)
 PYTHON ?= /usr/bin/python3
 PYTEST = $(PYTHON) -m pytest -q -n $(JOBS) $(TESTS)
+# WERROR=ON makes the compiler's warnings errors, and a build tree remembers that.
+CONFIGURE = cmake -G Ninja $(if $(WERROR),-DASSAY_WERROR=$(WERROR))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build demo install test test-rig test-all lint format bench fuzz clean lint-files
+.PHONY: build demo install package test test-clang test-rig test-all lint format bench fuzz clean lint-files
 
 build: packages-build
-	@test -e build/build.ninja || cmake -G Ninja -B build
+	@test -e build/build.ninja -a -z "$(WERROR)" || $(CONFIGURE) -B build
 	@ninja -C build
 
 demo: build
@@ -18,14 +20,29 @@ demo: build
 install: build
 	cmake --install build $(if $(PREFIX),--prefix $(PREFIX))
 
+# A .deb, in build-package. It links shared libraries, which Debian updates, and since GLib and
+# elfutils are under the LGPL.
+package: packages-package
+	@eval "$$(DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --export=sh)" && \
+		CFLAGS="$$CFLAGS $$CPPFLAGS" $(CONFIGURE) -B build-package -DCMAKE_BUILD_TYPE=None \
+		-DASSAY_ARCHIVES=OFF -DASSAY_TESTS=OFF >/dev/null
+	@ninja -C build-package package
+
 # Every test, and then most of them again under ASan and UBSan. TESTS="tests/command -k csv" narrows.
 test: packages-test
 	@scripts/install-packages python-suites
 	@rm -f build/tests-*.xml
-	@cmake -G Ninja -B build >/dev/null && ninja -C build
-	@cmake -G Ninja -B build-sanitized -DASSAY_SANITIZE=ON >/dev/null && ninja -C build-sanitized
+	@$(CONFIGURE) -B build >/dev/null && ninja -C build
+	@$(CONFIGURE) -B build-sanitized -DASSAY_SANITIZE=ON >/dev/null && ninja -C build-sanitized
 	$(PYTEST) --junitxml build/tests-plain.xml
 	ASSAY_BUILD=build-sanitized $(PYTEST) -m 'not slow' --junitxml build/tests-sanitized.xml
+
+# Compiles everything with clang, and runs the quick tests of that engine.
+test-clang: packages-test packages-clang
+	@CC=clang $(CONFIGURE) -B build-clang -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 >/dev/null
+	@ninja -C build-clang
+	ASSAY_BUILD=build-clang $(PYTEST) $(if $(TESTS),,tests/engine) -m 'not slow' \
+		--junitxml build/tests-clang.xml
 
 # The counters of an emulated AArch64 machine.
 test-rig: packages-rig
@@ -42,7 +59,7 @@ bench: build packages-bench
 # Fuzzes the importers. An input that fails is left in build-fuzz; keep it in the samples.
 SECONDS ?= 120
 fuzz: packages-fuzz
-	@CC=clang cmake -G Ninja -B build-fuzz -DASSAY_SANITIZE=ON -DASSAY_FUZZ=ON -DASSAY_WERROR=OFF >/dev/null
+	@CC=clang $(CONFIGURE) -B build-fuzz -DASSAY_SANITIZE=ON -DASSAY_FUZZ=ON >/dev/null
 	@ninja -C build-fuzz fuzz-readers fuzz-import fuzz-perf-data && mkdir -p build-fuzz/corpus-readers build-fuzz/corpus-import
 	cd build-fuzz && for target in readers import; do tests/import/fuzz-$$target -max_len=4096 \
 		-max_total_time=$(SECONDS) -timeout=10 corpus-$$target ../tests/import/samples || exit; done
@@ -51,14 +68,14 @@ fuzz: packages-fuzz
 		-timeout=20 corpus-perf-data
 
 clean:
-	rm -rf build build-sanitized build-arm build-fuzz
+	rm -rf build build-sanitized build-arm build-clang build-fuzz build-package
 
 packages-%:
 	@scripts/install-packages build $*
 
 # ---- Linters. ----
 
-FOLDERS = $(wildcard .ci bench examples include lib scripts src tests tools)
+FOLDERS = $(wildcard .ci bench examples include lib scripts share src tests tools)
 find_files = $(shell find $(FOLDERS) -type f $(1) | sort)
 C_FILES = $(call find_files,\( -name '*.[ch]' -o -name '*.cc' \))
 TYPED_PYTHON = $(filter-out tests/%,$(call find_files,-name '*.py'))

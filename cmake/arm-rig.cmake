@@ -12,4 +12,5 @@ set(ENV{PKG_CONFIG_LIBDIR} ${CMAKE_SYSROOT}/usr/lib/aarch64-linux-gnu/pkgconfig)
 # Quicker to compile than the usual -O2 -g.
 set(CMAKE_C_FLAGS_RELWITHDEBINFO -O1 CACHE STRING "")
 set(ASSAY_ARCHIVES OFF CACHE BOOL "")
+set(ASSAY_WERROR ON CACHE BOOL "")
 set(ASSAY_RIG ON)

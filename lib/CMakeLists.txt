@@ -11,16 +11,19 @@ function(library_part name)
   assay_sanitize(${name})
 endfunction()
 
-library_part(library_regions attach.c cost.c fortran_regions.c pin.c recorder.c regions.c tree.c)
-library_part(library_sets counter_set.c fortran_counters.c)
-library_part(library_process process.c)
-library_part(library_error error.c)
-library_part(library_resolver resolver.c)
-library_part(library_linked resolver_linked.c)
-library_part(library_loaded resolver_loaded.c)
-target_link_libraries(library_resolver PRIVATE assay_events)
-target_compile_definitions(library_loaded PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
+library_part(libassay_regions attach.c cost.c fortran_regions.c pin.c recorder.c regions.c tree.c)
+library_part(libassay_sets counter_set.c fortran_counters.c)
+library_part(libassay_process process.c)
+library_part(libassay_error error.c)
+library_part(libassay_resolver resolver.c)
+library_part(libassay_linked resolver_linked.c)
+library_part(libassay_loaded resolver_loaded.c)
+target_link_libraries(libassay_resolver PRIVATE assay_events)
+target_compile_definitions(libassay_loaded PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 set_target_properties(assay_base assay_cpus assay_events PROPERTIES POSITION_INDEPENDENT_CODE ON)
+foreach(component base counters cpus events)  # static_member can hide names only in machine code
+  target_compile_options(assay_${component} PRIVATE -fno-lto)
+endforeach()
 
 # ---- Shared. It is never unloaded, since threads that end call into it. ----
 
@@ -32,17 +35,19 @@ function(export_only target map)
 endfunction()
 
 add_library(libassay SHARED)
-target_link_libraries(libassay PRIVATE library_regions library_sets library_process library_error
-                                       library_loaded assay_counters ${CMAKE_DL_LIBS})
+target_link_libraries(libassay PRIVATE libassay_regions libassay_sets libassay_process
+                                       libassay_error libassay_loaded assay_counters ${CMAKE_DL_LIBS})
 set_target_properties(libassay PROPERTIES OUTPUT_NAME assay LIBRARY_OUTPUT_DIRECTORY ${lib}
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 export_only(libassay libassay.map)
 
-add_library(resolver MODULE)
-target_link_libraries(resolver PRIVATE library_resolver library_error assay_events)
-set_target_properties(resolver PROPERTIES PREFIX "" OUTPUT_NAME resolver-${PROJECT_VERSION}
+add_library(libassay_module MODULE)
+target_link_libraries(libassay_module PRIVATE libassay_resolver libassay_error assay_events)
+set_target_properties(libassay_module PROPERTIES PREFIX ""
+                      OUTPUT_NAME resolver-${PROJECT_VERSION}
                       LIBRARY_OUTPUT_DIRECTORY ${lib}/assay)
-export_only(resolver resolver.map)
+export_only(libassay_module resolver.map)
+add_dependencies(libassay libassay_module)
 
 # ---- Static: two objects, each whole, in which only assay_* is global. So our names cannot clash
 # with a program's, and one that has only regions links nothing of the catalogue. ----
@@ -57,9 +62,9 @@ function(static_member name)
     COMMAND_EXPAND_LISTS VERBATIM)
 endfunction()
 
-static_member(regions.o PARTS library_regions library_process COMPONENTS assay_counters)
+static_member(regions.o PARTS libassay_regions libassay_process COMPONENTS assay_counters)
 static_member(counters.o
-              PARTS library_sets library_process library_error library_linked library_resolver
+              PARTS libassay_sets libassay_process libassay_error libassay_linked libassay_resolver
               COMPONENTS assay_counters assay_events assay_cpus assay_base)
 add_library(libassay_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/regions.o
                                    ${CMAKE_CURRENT_BINARY_DIR}/counters.o)
@@ -75,11 +80,12 @@ if(GFORTRAN AND NOT CMAKE_CROSSCOMPILING)
   add_custom_command(OUTPUT ${include}/assay.mod DEPENDS ${include}/assay.f90
     COMMAND ${GFORTRAN} -fsyntax-only -Wall -std=f2018 -J ${include} ${include}/assay.f90
     COMMAND ${CMAKE_COMMAND} -E touch ${include}/assay.mod)
-  add_custom_target(fortran_module ALL DEPENDS ${include}/assay.mod)
+  add_custom_target(libassay_fortran ALL DEPENDS ${include}/assay.mod)
 endif()
 
-set(catalogue_libraries ${GLIB_LIBRARIES} ${INIH_LIBRARIES} ${EVENTS_JANSSON_LIBRARIES} m)
-set(static_flags ${GLIB_STATIC_LDFLAGS} ${INIH_STATIC_LDFLAGS} ${EVENTS_JANSSON_STATIC_LDFLAGS} -lm)
+set(catalogue_libraries ${ASSAY_GLIB_LIBRARIES} ${ASSAY_INIH_LIBRARIES} ${EVENTS_JANSSON_LIBRARIES} m)
+set(static_flags ${ASSAY_GLIB_STATIC_LDFLAGS} ${ASSAY_INIH_STATIC_LDFLAGS}
+                 ${EVENTS_JANSSON_STATIC_LDFLAGS} -lm)
 list(JOIN static_flags " " static_flags)
 configure_file(assay.pc.in ${lib}/pkgconfig/assay.pc @ONLY)
 configure_file(assay-config.cmake.in ${lib}/cmake/assay/assay-config.cmake @ONLY)
@@ -87,7 +93,16 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(${lib}/cmake/assay/assay-config-version.cmake
                                  COMPATIBILITY SameMajorVersion)
 
+# A project that fetches assay links the same names as one that finds it installed.
+target_include_directories(libassay INTERFACE ${include})
+target_include_directories(libassay_static INTERFACE ${include})
+add_library(libassay_static_counters INTERFACE)
+target_link_libraries(libassay_static_counters INTERFACE libassay_static ${catalogue_libraries})
+add_library(assay::assay ALIAS libassay)
+add_library(assay::static ALIAS libassay_static)
+add_library(assay::static_counters ALIAS libassay_static_counters)
+
 install(TARGETS libassay libassay_static DESTINATION lib)
-install(TARGETS resolver DESTINATION lib/assay)
+install(TARGETS libassay_module DESTINATION lib/assay)
 install(DIRECTORY ${lib}/pkgconfig ${lib}/cmake DESTINATION lib)
 install(DIRECTORY ${include}/ DESTINATION include)

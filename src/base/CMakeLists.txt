@@ -1,3 +1,5 @@
-assay_find(INIH inih)
-assay_component(base PkgConfig::GLIB PkgConfig::INIH m)
+# These names are global, so they must differ from those of a project that fetches libassay.
+assay_find(ASSAY_GLIB glib-2.0>=2.72)
+assay_find(ASSAY_INIH inih)
+assay_component(base PkgConfig::ASSAY_GLIB PkgConfig::ASSAY_INIH m)
 assay_embed(assay_base ${PROJECT_SOURCE_DIR}/data)

@@ -1,6 +1,6 @@
 if(ASSAY_HAVE_ENGINE)
   set(model ${PROJECT_SOURCE_DIR}/src/engine/model)
   add_executable(test-lru lru.c ${model}/level.c ${model}/front.c)
-  target_link_libraries(test-lru PRIVATE PkgConfig::GLIB ${CMOCKA_LIBRARY})
+  target_link_libraries(test-lru PRIVATE PkgConfig::ASSAY_GLIB ${CMOCKA_LIBRARY})
   assay_sanitize(test-lru)
 endif()
