@@ -1,3 +1,5 @@
+include(CheckCSourceCompiles)
+
 # Sanitizers are set for each target, so that the engine, which cannot have them, is left out.
 function(assay_sanitize target)
   if(ASSAY_SANITIZE)
@@ -25,6 +27,15 @@ function(assay_find name)
     endif()
     list(APPEND libraries ${ARCHIVE_${library}})
   endforeach()
+  # Debian 13 has a libdw.a that lacks some of its own functions.
+  list(GET libraries 0 first)
+  set(CMAKE_REQUIRED_LIBRARIES -Wl,--whole-archive ${first} -Wl,--no-whole-archive ${libraries})
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_c_source_compiles("int main(void) { return 0; }" ${name}_ARCHIVES_LINK)
+  if(NOT ${name}_ARCHIVES_LINK)
+    message(STATUS "${first} does not link, so the shared library is used")
+    return()
+  endif()
   set(is_command $<STREQUAL:$<TARGET_PROPERTY:NAME>,assay>)
   set_target_properties(PkgConfig::${name} PROPERTIES INTERFACE_LINK_LIBRARIES
                         "$<IF:${is_command},${libraries},${${name}_LINK_LIBRARIES}>")
