@@ -37,11 +37,11 @@ test: packages-test
 	$(PYTEST) --junitxml build/tests-plain.xml
 	ASSAY_BUILD=build-sanitized $(PYTEST) -m 'not slow' --junitxml build/tests-sanitized.xml
 
-# Compiles everything with clang, and runs the quick tests of that engine.
+# Compiles everything with clang and shared libraries, and runs the quick tests of that engine.
 test-clang: packages-test packages-clang
-	@CC=clang $(CONFIGURE) -B build-clang -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 >/dev/null
+	@CC=clang $(CONFIGURE) -B build-clang -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O1 -DASSAY_ARCHIVES=OFF >/dev/null
 	@ninja -C build-clang
-	ASSAY_BUILD=build-clang $(PYTEST) $(if $(TESTS),,tests/engine) -m 'not slow' \
+	ASSAY_BUILD=build-clang $(PYTEST) $(if $(TESTS),,tests/engine tests/install) -m 'not slow' \
 		--junitxml build/tests-clang.xml
 
 # The counters of an emulated AArch64 machine.
@@ -49,7 +49,7 @@ test-rig: packages-rig
 	@scripts/arm-rig build
 	ASSAY_RIG=1 $(PYTHON) -m pytest -q tests/rig --junitxml build/tests-rig.xml
 
-# Also the long suites of CPython and stress-ng, under the engine.
+# Also the long suites: CPython and stress-ng under the engine, and whole builds from a git URL.
 test-all:
 	@ASSAY_ALL_SUITES=1 $(MAKE) test
 

@@ -30,18 +30,19 @@ function flush() {
     columns = 0
 }
 
-function cells_of(row, cells) {
+function cells_of(row, cells,    count, i) {
     gsub(/^\| ?| ?\|$/, "", row)
     gsub(/ \| \|/, " |  |", row)
-    return split(" " row " ", cells, / \| /)
+    count = split(" " row " ", cells, / \| /)
+    for (i in cells)
+        gsub(/^ +| +$/, "", cells[i])
+    return count
 }
 
 # A blank first cell repeats the one above. With three columns the first two are the term, and with
 # more, each value follows its column's name.
 function table_row(row,    cells, i, term, rest) {
     cells_of(row, cells)
-    for (i in cells)
-        gsub(/^ +| +$/, "", cells[i])
     term = above = cells[1] == "" ? above : cells[1]
     if (columns == 3 && cells[2] != "")
         term = term ": " cells[2]

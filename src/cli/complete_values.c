@@ -77,11 +77,11 @@ static void offer_events(struct completion *completion)
 /* The functions or modules in the result that is named, or else the newest. */
 static void offer_rows(struct completion *completion, const char *grouping)
 {
-    struct report report = { .columns = names_of((struct names){ 0 }) };
+    struct report report;
     SCOPED(summary) struct summary *summary = NULL;
     SCOPED(breakdown) struct breakdown *rows = NULL;
-    if (!succeeds(open_summary(completion->options, &summary)
-                      ?: grouping_find(grouping, &report.grouping)
+    if (!succeeds(read_report_options(&(struct options){ .by = grouping }, &report)
+                      ?: open_summary(completion->options, &summary)
                       ?: report_set_summary(&report, summary)
                       ?: report_rows(&report, false, &rows)))
         return;
