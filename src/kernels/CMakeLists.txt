@@ -5,7 +5,8 @@ target_link_libraries(assay_kernels PUBLIC assay_models)
 
 if(ASSAY_HAVE_ENGINE)
   add_executable(assay-kernels main.c loops.S routines.c workload.c ../models/lines.c)
-  set_target_properties(assay-kernels PROPERTIES
+  # Validation finds each kernel by name, and exported names outlast strip.
+  set_target_properties(assay-kernels PROPERTIES ENABLE_EXPORTS ON
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${ASSAY_LIBEXEC_DIR})
   install(TARGETS assay-kernels DESTINATION ${ASSAY_LIBEXEC_DIR})
 endif()

@@ -10,6 +10,7 @@
     .quad .Lname_\name, kernel_\name, \needs
     .popsection
     .p2align 6
+    .globl kernel_\name
     .type kernel_\name, %function
 kernel_\name:
 .endm

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -57,6 +58,8 @@ class Stranger:
         assert totals["instructions"]["value"] == 4510
         rows = self.report(prefix, "dcache", "sort known.S", "module")["rows"]
         assert {"sort", "libc.so.6"} <= {row["module"] for row in rows}
+        verdicts = self('"$P/bin/assay" validate instructions', P=prefix)
+        assert re.search(r"instructions .* exact", verdicts), verdicts
         assert "--by" in self('man -M "$P/share/man" assay-report', P=prefix)
 
     def write_project(self, preamble):

@@ -12,7 +12,7 @@ whole_build = pytest.mark.skipif(not os.environ.get("ASSAY_ALL_SUITES"), reason=
 
 @pytest.mark.slow
 def test_a_staged_installation_works_wherever_it_is_moved(build_tree, public, stranger):
-    run("cmake", "--install", build_tree, "--prefix", "/opt/assay",
+    run("cmake", "--install", build_tree, "--strip", "--prefix", "/opt/assay",
         env=os.environ | {"DESTDIR": str(public / "stage")}, umask=0o022)
     prefix = (public / "stage" / "opt" / "assay").rename(public / "a new place")
     assert [path.name for path in (public / "stage").rglob("*")] == ["opt"]
