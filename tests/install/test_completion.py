@@ -31,7 +31,8 @@ LINES = [
     ("count --mode k\t", "count|--mode|kernel"),
     ("fp --cpu sandyb\t", "fp|--cpu|sandybridge"),
     ("count -qe cycles,branch-mi\t", "count|-qe|cycles,branch-misses"),
-    ("count --cpu haswell -e UOPS_RETIRED.RET\t", "count|--cpu|haswell|-e|UOPS_RETIRED.RETIRE_SLOTS"),
+    ("count --cpu haswell -e UOPS_RETIRED.RET\t",
+     "count|--cpu|haswell|-e|UOPS_RETIRED.RETIRE_SLOTS"),
     ("report --columns=loads,fp.ops_per_b\t", "report|--columns=loads,fp.ops_per_byte"),
     ("count --define other.ini --by total --define=oth\t",
      "count|--define|other.ini|--by|total|--define=other.ini"),
@@ -101,8 +102,8 @@ def test_every_name_option_and_format_is_offered(assay, help_of):
 def test_any_line_gets_an_answer(assay):
     assay("overview", "-q", "true")
     chance = random.Random(1)
-    words = ["report", "count", "validate", "help", "--", "-", "", "--by", "--function", "-e", "-qn",
-             "--module=", "--cpu", "--=", "x,", os.fsdecode(b"--columns=\xff,"), "--bogus"]
+    words = ["report", "count", "validate", "help", "--", "-", "", "--by", "--function", "-e",
+             "-qn", "--module=", "--cpu", "--=", "x,", os.fsdecode(b"--columns=\xff,"), "--bogus"]
     for _ in range(60):
         line = chance.choices(words, k=chance.randint(1, 5))
         assert re.match(r"[a-z]+ \d+\n", assay("--complete", *line).stdout), line

@@ -83,11 +83,11 @@ def test_the_pages_say_all_that_the_help_does(help_of, manual):
                                             ("assay-definitions", "definitions")])
 def test_the_pages_keep_every_literal_of_the_docs(manual, root, page, document):
     text = (root / "docs" / f"{document}.md").read_text().split("\n## Cost")[0]
-    prose = re.sub(r"```.*?```|^\|[^\n]*\n\| ---|^#[^\n]*", "", text, flags=re.DOTALL | re.MULTILINE)
+    prose = re.sub(r"```.*?```|^\|[^\n]*\n\| ---|^#[^\n]*", "", text, flags=re.S | re.M)
     if page == "assay":  # whose synopsis is the help's
         prose = prose[prose.index("The program is found"):]
     shown = manual(page)
-    literals = [" ".join(it.replace("\\|", "|").split()) for it in re.findall("`(.*?)`", prose, re.S)]
+    literals = [" ".join(it.replace("\\|", "|").split()) for it in prose.split("`")[1::2]]
     assert len(literals) > 20 and [it for it in literals if it not in shown] == []
 
 
