@@ -12,7 +12,15 @@ enum ledger_syscall_counter {
     LEDGER_SYSCALL_NS,
     LEDGER_SYSCALL_ERRORS,
     LEDGER_SYSCALL_SWITCHES, /* voluntary */
+    LEDGER_SYSCALL_BYTES,    /* that reads, writes, sends and receives moved */
     LEDGER_SYSCALL_COUNTERS,
+};
+
+/* Where the engine follows calls, a system call's `to` has this bit. Above the call's number it
+ * then has that of an object, whose frames are the callers. */
+#define LEDGER_SYSCALL_HAS_CALLERS (1U << 31)
+enum {
+    LEDGER_SYSCALL_NUMBER_BITS = 10
 };
 
 /* The kernel's own count, for a touch that the engine makes just before the program would, or for

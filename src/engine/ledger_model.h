@@ -76,8 +76,15 @@ enum ledger_miss_counter {
      * (from a second level that sees the same first-level misses). */
     LEDGER_TRAPS = LEDGER_THIRD_MISSES,
     LEDGER_SECOND_MISSES_IF_HUGE,
+    /* Caches, of the misses that repeat their instruction's stride: those that skip lines, and the
+     * sum of their strides in bytes; and at two levels, those of a line that missed so recently
+     * that a level with a single set would still hold it. */
+    LEDGER_STRIDED_MISSES = LEDGER_WAITING_LOADS + 1,
+    LEDGER_STRIDE_BYTES,
+    LEDGER_FIRST_CONFLICTS,
+    LEDGER_SECOND_CONFLICTS,
     /* The engine's own state; readers ignore it. */
-    LEDGER_LAST_MISS = LEDGER_WAITING_LOADS + 1,
+    LEDGER_LAST_MISS,
     LEDGER_MISS_COUNTERS,
 };
 

@@ -111,6 +111,11 @@ void isa_classify(const uint8_t *bytes, size_t size, struct isa_instruction *ret
         count_once(ret, ISA_NOPS);
     if (isa_is_prefetch(instruction))
         count_once(ret, ISA_PREFETCHES);
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_DIV ||
+        instruction->mnemonic == ZYDIS_MNEMONIC_IDIV) {
+        count_once(ret, ISA_DIVISIONS);
+        count_once(ret, ISA_DIVISIONS_INTEGER);
+    }
     if (is_system_call(instruction))
         count_once(ret, ISA_SYSCALLS);
 }

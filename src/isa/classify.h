@@ -9,7 +9,7 @@
 #include "isa/quantities.h"
 
 enum {
-    ISA_MAX_WEIGHTS = 26
+    ISA_MAX_WEIGHTS = 27
 };
 
 /* The quantity grows by executions * per_execution + units * per_unit (see isa/scaling.h). */

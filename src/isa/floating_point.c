@@ -224,6 +224,8 @@ bool isa_weigh_floating_point(const struct isa_decoded *decoded, struct isa_inst
     add_per_enabled_lane(decoded, lanes, operation->kind, operation->per_lane, result);
     if (is_arithmetic(operation))
         weigh_arithmetic(decoded, lanes, operation->per_lane, result);
+    if (operation->kind == ISA_FP_OPS_DIVIDE)
+        isa_add_weight(result, ISA_DIVISIONS, 1, 0);
     weigh_unwatched(&decoded->instruction, operation, result);
     return true;
 }

@@ -20,6 +20,8 @@
     X(BRANCHES_INDIRECT, "branches.indirect", "jumps and calls through a register or memory") \
     X(BRANCHES_CALLS, "branches.calls", "call instructions, direct or indirect") \
     X(BRANCHES_RETURNS, "branches.returns", "return instructions") \
+    X(DIVISIONS, "divisions", "instructions that divide, integers or floating point") \
+    X(DIVISIONS_INTEGER, "divisions.integer", "div and idiv") \
     /* Modelled, not exact. */ \
     X(UOPS_FUSED, "uops.fused", "uops retired, a fused pair counting once") \
     X(UOPS_UNFUSED, "uops.unfused", "uops retired, a micro-fused pair counting twice") \

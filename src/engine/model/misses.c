@@ -53,13 +53,13 @@ INLINE bool follows_recent_miss(uint64_t *recent, uint64_t number, unsigned regi
     return (number - last + reach <= 2 * reach) | (below == number - 1) | (above == number + 1);
 }
 
-/* The site's state is the low half of its last missed address, and its last stride. */
-INLINE bool repeats_stride(uint64_t *state, uintptr_t address)
+/* The length of a stride that repeats the site's last one, or else UINT32_MAX. The state is the low
+ * half of its last missed address, and its last stride. */
+INLINE uint32_t repeated_stride(uint64_t *state, uintptr_t address)
 {
-    int32_t stride = (int32_t)(address - *state), last_stride = (int32_t)(*state >> 32);
+    uint32_t stride = address - *state, last_stride = *state >> 32;
     *state = (uint64_t)stride << 32 | (uint32_t)address;
-    return (stride == last_stride) &
-           ((uint32_t)stride + LEDGER_LONGEST_STRIDE <= 2 * LEDGER_LONGEST_STRIDE);
+    return ((int32_t)stride < 0 ? -stride : stride) | -(uint32_t)(stride != last_stride);
 }
 
 INLINE void charge(uint64_t *level_counters, bool streamed, bool loads)
@@ -75,18 +75,44 @@ struct levels {
     unsigned shift;
 };
 
-INLINE bool pass_line(struct hierarchy *own, const struct levels *levels, struct queued_miss miss,
+static __attribute__((noinline)) void count_conflicts(struct hierarchy *own, uint64_t line,
+                                                      uint32_t serial, bool hit_second,
+                                                      uint64_t *counters)
+{
+    const struct ledger_level first = tier_settings[TIER_CACHES]->data_first;
+    struct strided_line *last =
+        &own->strided_lines[line * UINT64_C(0x9e3779b97f4a7c15) >> (64 - STRIDED_LINE_BITS)];
+    uint32_t age = last->line == (uint32_t)line ? serial - last->serial : UINT32_MAX;
+    *last = (struct strided_line){ line, serial };
+    counters[LEDGER_FIRST_CONFLICTS] += age <= first.sets * first.ways;
+    counters[LEDGER_SECOND_CONFLICTS] += !hit_second && age <= own->second.sets * own->second.ways;
+}
+
+INLINE bool pass_line(struct hierarchy *own, const struct levels *levels, unsigned index,
                       uint64_t *counters)
 {
-    unsigned shift = levels->shift;
-    uint64_t line = miss.address >> shift;
+    struct queued_miss miss = own->queue[index];
+    unsigned shift = levels->shift, region_shift = LINE_REGION_SHIFT - shift;
+    uint64_t line = miss.address >> shift, *recent = own->recent_misses[miss.site->side];
     bool loads = miss.site->flags & ACCESS_LOADS;
-    bool streamed = follows_recent_miss(own->recent_misses[miss.site->side], line,
-                                        LINE_REGION_SHIFT - shift, NEAR_LINES) |
-                    repeats_stride(&counters[LEDGER_LAST_MISS], miss.address) |
-                    ((miss.site->flags & ACCESS_PREFETCHES) != 0);
+    uint64_t last_in_region = recent[(line >> region_shift) % RECENT_MISSES];
+    bool is_near = follows_recent_miss(recent, line, region_shift, NEAR_LINES);
+    uint32_t stride = repeated_stride(&counters[LEDGER_LAST_MISS], miss.address);
+    bool streamed =
+        is_near | (stride <= LEDGER_LONGEST_STRIDE) | ((miss.site->flags & ACCESS_PREFETCHES) != 0);
     charge(counters + LEDGER_FIRST_MISSES, streamed, loads);
-    if (level_access(&levels->second, line))
+    bool hit = level_access(&levels->second, line);
+    /* One test passes over no stride, a stride of 0 and one of a line. */
+    if (__builtin_expect((int32_t)(stride & ~(1U << shift)) > 0, 0)) {
+        /* Each instruction of an unrolled sweep has a long stride, but together they skip nothing.
+         */
+        bool skips = stride >> shift && (!is_near || last_in_region == line);
+        counters[LEDGER_STRIDED_MISSES] += skips;
+        counters[LEDGER_STRIDE_BYTES] += skips ? stride : 0;
+        if (miss.site->side == SIDE_DATA && (skips || !(stride >> shift)))
+            count_conflicts(own, line, own->drained + index, hit, counters);
+    }
+    if (hit)
         return false;
     charge(counters + LEDGER_SECOND_MISSES, streamed, loads);
     bool missed = levels->third.sets && !level_access(&levels->third, line);
@@ -138,8 +164,9 @@ INLINE bool drain(struct models *models, enum tier tier)
     }
     bool went_on = false;
     for (unsigned i = 0; i < count; i++)
-        went_on = tier == TIER_CACHES ? pass_line(own, levels, own->queue[i], counters[i])
+        went_on = tier == TIER_CACHES ? pass_line(own, levels, i, counters[i])
                                       : pass_page(own, levels, own->queue[i], counters[i]);
+    own->drained += count;
     own->queued = 0;
     return went_on;
 }

@@ -47,9 +47,12 @@ static void lay_out_tier(struct model_memory *memory, enum tier tier, uintptr_t 
     void *fills = take(next, data_entries * sizeof(uint64_t));
     void *second_memory = take(next, level_memory(settings->second));
     void *third_memory = take(next, level_memory(third));
+    void *strided =
+        take(next, tier == TIER_CACHES ? sizeof(struct strided_line) << STRIDED_LINE_BITS : 0);
     if (!memory)
         return;
     struct hierarchy *own = &memory->models.tiers[tier];
+    own->strided_lines = strided;
     for (size_t side = 0; side < SIDES; side++)
         front_init(&own->fronts[side], firsts[side], tier_shift(tier), memory->slots[tier][side],
                    fronts[side]);

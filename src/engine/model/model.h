@@ -58,6 +58,7 @@ enum lane_kind {
 enum {
     RECENT_MISSES = 256,
     MISS_QUEUE = 64,
+    STRIDED_LINE_BITS = 14,
     BRANCH_LOG_SIZE = 1 << 17, /* bytes */
 };
 
@@ -67,12 +68,19 @@ struct queued_miss {
     uintptr_t address;
 };
 
+/* When a line last missed in a stride. */
+struct strided_line {
+    uint32_t line, serial;
+};
+
 struct hierarchy {
     struct front fronts[SIDES];
     struct level second, third; /* for TLBs, the third is a second with huge pages only */
     uint64_t *filled_at;        /* by entry of the data front; NULL unless fills take time */
     bool has_objects, has_huge_pages, watches_sharing;
     unsigned queued;
+    uint32_t drained;                   /* the serial of the first queued miss */
+    struct strided_line *strided_lines; /* caches only; by a hash of the line */
     struct queued_miss queue[MISS_QUEUE];
     uint64_t recent_misses[SIDES][RECENT_MISSES]; /* lines or pages, by where they lie */
 };

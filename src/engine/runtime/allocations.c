@@ -195,6 +195,18 @@ struct object *heap_object(void)
     return has_model_part(LEDGER_MODEL_OBJECTS) ? object_of_kind(LEDGER_OBJECT_HEAP) : NULL;
 }
 
+struct object *callers_object(struct thread *thread)
+{
+    if (!frames_hook || !has_model_part(LEDGER_MODEL_OBJECTS))
+        return NULL;
+    struct call_stack stack = callers_from(thread, thread->guest.r[RSP], &(uintptr_t){ 0 });
+    struct object *object = object_find_site(LEDGER_OBJECT_OTHER, &stack);
+    if (object || !stack.count)
+        return object;
+    ENGINE_LOCKED;
+    return object_add_site(LEDGER_OBJECT_OTHER, &stack);
+}
+
 static struct object *anonymous_object(struct thread *thread, long flags, uintptr_t start)
 {
     if (flags & (MAP_STACK | MAP_GROWSDOWN))

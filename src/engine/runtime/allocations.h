@@ -17,3 +17,6 @@ void frame_returned(struct thread *thread);
 struct object *mapping_object(struct thread *thread, const long mmap_arguments[static 6],
                               uintptr_t start);
 struct object *heap_object(void);
+
+/* An object that holds no memory, and only names the thread's callers; NULL if they are unknown. */
+struct object *callers_object(struct thread *thread);

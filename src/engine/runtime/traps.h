@@ -8,10 +8,11 @@ struct syscall_watch {
     uint64_t *counters; /* NULL if it is not watched */
     uint64_t started;
     struct usage usage;
+    bool moves_bytes;
 };
 
 /* The first counts the call, which may never return. */
-struct syscall_watch traps_before_syscall(const struct thread *thread, long number);
+struct syscall_watch traps_before_syscall(struct thread *thread, long number);
 
 /* `buffer` is what the kernel's faults are charged to; 0 if they are the engine's own. */
 void traps_after_syscall(const struct thread *thread, const struct syscall_watch *watch,

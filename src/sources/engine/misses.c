@@ -115,7 +115,7 @@ bool misses_write(struct misses *misses, const struct miss_site *site, const str
     }
     if (is_trap) {
         if (misses->traps)
-            traps_write(misses->traps, site, scope, edge);
+            traps_write(misses->traps, misses->objects, site, scope, edge);
         return misses->traps;
     }
     pour(misses, feed, flow_graph_counters(stretch->graph, edge), scope, site->module,

@@ -150,6 +150,13 @@ const char *datum_name(const struct datum *datum)
     return datum->name;
 }
 
+void datum_find_call(const struct datum *datum, struct stack_frame *ret)
+{
+    const struct call *call = datum ? datum->identity.site.call : NULL;
+    if (call)
+        *ret = (struct stack_frame){ call->module->number, call->address };
+}
+
 uint32_t objects_label(struct objects *objects, struct datum *datum)
 {
     if (!datum->label) {

@@ -25,6 +25,8 @@ uint32_t objects_scope(struct objects *objects, struct datum *datum, const struc
 
 uint32_t objects_label(struct objects *objects, struct datum *datum);
 const char *datum_name(const struct datum *datum);
+/* Sets `ret` if `datum`, which may be NULL, is named after a call. */
+void datum_find_call(const struct datum *datum, struct stack_frame *ret);
 
 /* Takes in the sizes that an image's stretches gave. */
 void objects_end_image(struct objects *objects, uint32_t image, const struct flow_graph *graph);

@@ -10,11 +10,14 @@ static const struct row {
     enum ledger_record_type type;
     unsigned counter;
     struct provenance provenance;
+    bool is_at_caller;
 } rows[] = {
     { "syscalls", LEDGER_SYSCALL, LEDGER_SYSCALL_CALLS, { ORIGIN_EXACT } },
     { "syscalls.time", LEDGER_SYSCALL, LEDGER_SYSCALL_NS, { ORIGIN_OS } },
     { "syscalls.errors", LEDGER_SYSCALL, LEDGER_SYSCALL_ERRORS, { ORIGIN_EXACT } },
     { "syscalls.switches", LEDGER_SYSCALL, LEDGER_SYSCALL_SWITCHES, { ORIGIN_OS } },
+    { "syscalls.bytes", LEDGER_SYSCALL, LEDGER_SYSCALL_BYTES, { ORIGIN_EXACT } },
+    { "syscalls.by_caller", LEDGER_SYSCALL, LEDGER_SYSCALL_CALLS, { ORIGIN_EXACT }, true },
     { "signals", LEDGER_SIGNAL, 0, { ORIGIN_EXACT } },
     { "split_locks", LEDGER_SPLIT_LOCKS, 0, { ORIGIN_EXACT } },
     { "faults.minor", LEDGER_FAULTS, LEDGER_MINOR_FAULTS, { ORIGIN_OS, FAULTS_NOTE } },
@@ -74,29 +77,39 @@ void traps_destroy(struct traps *traps)
     g_free(traps);
 }
 
-static uint32_t labelled_scope(struct traps *traps, struct scope who, const struct edge *edge)
+static uint32_t labelled_scope(struct traps *traps, struct scope who, bool is_call, uint32_t number)
 {
-    bool is_call = edge->type == LEDGER_SYSCALL;
     enum label_kind kind = is_call ? LABEL_SYSCALL : LABEL_SIGNAL;
     GHashTable *labels = is_call ? traps->syscalls : traps->signals;
-    who.labels[kind] = GPOINTER_TO_UINT(g_hash_table_lookup(labels, GUINT_TO_POINTER(edge->to)));
+    who.labels[kind] = GPOINTER_TO_UINT(g_hash_table_lookup(labels, GUINT_TO_POINTER(number)));
     if (!who.labels[kind]) {
-        g_autofree char *name = is_call ? syscall_name((int)edge->to) : text_signal((int)edge->to);
+        g_autofree char *name = is_call ? syscall_name((int)number) : text_signal((int)number);
         who.labels[kind] = store_add_label(traps->store, &(struct label){ kind, .name = name });
-        g_hash_table_insert(labels, GUINT_TO_POINTER(edge->to), GUINT_TO_POINTER(who.labels[kind]));
+        g_hash_table_insert(labels, GUINT_TO_POINTER(number), GUINT_TO_POINTER(who.labels[kind]));
     }
     return store_scope(traps->store, &who);
 }
 
-void traps_write(struct traps *traps, const struct miss_site *site, uint32_t scope,
-                 const struct edge *edge)
+void traps_write(struct traps *traps, struct objects *objects, const struct miss_site *site,
+                 uint32_t scope, const struct edge *edge)
 {
-    const uint64_t *counts = flow_graph_counters(site->stretch->graph, edge);
+    const struct stretch *stretch = site->stretch;
+    const uint64_t *counts = flow_graph_counters(stretch->graph, edge);
+    struct stack_frame own = { site->module, site->address }, caller = own;
+    uint32_t number = edge->to;
+    if (objects && edge->type == LEDGER_SYSCALL && number & LEDGER_SYSCALL_HAS_CALLERS) {
+        number &= ~LEDGER_SYSCALL_HAS_CALLERS;
+        datum_find_call(objects_find(objects, stretch->image, stretch->graph,
+                                     number >> LEDGER_SYSCALL_NUMBER_BITS),
+                        &caller);
+        number %= 1U << LEDGER_SYSCALL_NUMBER_BITS;
+    }
     if (edge->type <= LEDGER_SIGNAL)
-        scope = labelled_scope(traps, *site->who, edge);
+        scope = labelled_scope(traps, *site->who, edge->type == LEDGER_SYSCALL, number);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        struct stack_frame at = rows[i].is_at_caller ? caller : own;
         if (rows[i].type == edge->type && traps->quantities[i])
-            store_add_value(traps->store, scope, site->module, site->address, traps->quantities[i],
+            store_add_value(traps->store, scope, at.module, at.address, traps->quantities[i],
                             counts[rows[i].counter]);
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sources/engine/misses.h"
+#include "sources/engine/objects.h"
 
 /* Whether the engine has to watch for them. */
 bool traps_wanted(const struct request *request);
@@ -12,5 +13,5 @@ struct traps *traps_create(const struct engine_run *run);
 void traps_destroy(struct traps *traps); /* accepts NULL */
 
 /* For an edge from LEDGER_SYSCALL on. `scope` is the site's, with the data object of a fault. */
-void traps_write(struct traps *traps, const struct miss_site *site, uint32_t scope,
-                 const struct edge *edge);
+void traps_write(struct traps *traps, struct objects *objects /* or NULL */,
+                 const struct miss_site *site, uint32_t scope, const struct edge *edge);
