@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/shortage.h"
+
 #include <stdarg.h>
 #include <string.h>
 
@@ -10,7 +12,7 @@ static struct error *create(int number, const char *remedy, const char *format, 
     struct error *error = g_new0(struct error, 1);
     error->number = number;
     error->cause = g_strjoin(": ", cause, number ? strerror(number) : NULL, NULL);
-    error->remedy = g_strdup(remedy);
+    error->remedy = g_strdup(shortage_remedy(number) ?: remedy);
     return error;
 }
 

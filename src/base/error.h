@@ -24,7 +24,8 @@ MUST_CHECK __attribute__((returns_nonnull)) struct error *error_create(const cha
                                                                        const char *format, ...)
     G_GNUC_PRINTF(2, 3);
 
-/* The same, with the text of the errno value `number` appended to the cause. */
+/* The same, with the text of the errno value `number` appended to the cause. A lack of memory or
+ * descriptors has its own remedy. */
 MUST_CHECK __attribute__((returns_nonnull)) struct error *
 error_from_errno(int number, const char *remedy, const char *format, ...) G_GNUC_PRINTF(3, 4);
 

@@ -19,6 +19,8 @@ struct parser {
     int section_line;
     GStringChunk *strings;
     GArray *sections;
+    GString *value; /* of the last entry, while lines continue it */
+    struct ini_entry *continued;
     const char *fault;
 };
 
@@ -49,6 +51,14 @@ static char *read_line(char *buffer, int size, void *context)
     return buffer;
 }
 
+static void end_value(struct parser *parser)
+{
+    if (parser->continued)
+        parser->continued->value =
+            g_string_chunk_insert(parser->strings, g_strchug(parser->value->str));
+    parser->continued = NULL;
+}
+
 static const char *add_entry(struct parser *parser, const char *title, const char *key,
                              const char *value)
 {
@@ -66,11 +76,14 @@ static const char *add_entry(struct parser *parser, const char *title, const cha
     GArray *entries =
         g_array_index(parser->sections, struct ini_section, parser->sections->len - 1).entries;
     if (parser->continues && entries->len) {
-        struct ini_entry *entry = &g_array_index(entries, struct ini_entry, entries->len - 1);
-        g_autofree char *joined = g_strjoin(" ", entry->value, value, NULL);
-        entry->value = g_string_chunk_insert(parser->strings, g_strchug(joined));
-        return strlen(joined) > MAX_VALUE ? "the value is longer than 64 KiB" : NULL;
+        if (!parser->continued) {
+            parser->continued = &g_array_index(entries, struct ini_entry, entries->len - 1);
+            g_string_assign(parser->value, parser->continued->value);
+        }
+        g_string_append(g_string_append_c(parser->value, ' '), value);
+        return parser->value->len > MAX_VALUE ? "the value is longer than 64 KiB" : NULL;
     }
+    end_value(parser);
     struct ini_entry entry = { g_string_chunk_insert(parser->strings, key),
                                g_string_chunk_insert(parser->strings, value), parser->line };
     g_array_append_val(entries, entry);
@@ -108,11 +121,13 @@ static struct error *parse(const char *name, const char *text, int first_line,
                            GStringChunk *strings, GArray **ret)
 {
     g_autoptr(GArray) sections = create_sections();
+    g_autoptr(GString) value = g_string_new(NULL);
     struct parser parser = { .rest = text,
                              .line = first_line - 1,
                              .key_indent = SIZE_MAX,
                              .strings = strings,
-                             .sections = sections };
+                             .sections = sections,
+                             .value = value };
     ini_max_line = MAX_LINE;
     ini_stop_on_first_error = true;
     ini_inline_comment_prefixes = ";#";
@@ -120,6 +135,7 @@ static struct error *parse(const char *name, const char *text, int first_line,
         return error_create("see docs/definitions.md for the format", "%s, line %d: %s", name,
                             parser.line,
                             parser.fault ?: "expected [section], key = value, or a # comment");
+    end_value(&parser);
     *ret = g_steal_pointer(&sections);
     return NULL;
 }

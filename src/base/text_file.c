@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     MAX_FILE_SIZE = 1 << 20
@@ -25,4 +27,27 @@ struct error *text_file_read(const char *path, char **ret)
     text[size] = '\0';
     *ret = g_steal_pointer(&text);
     return NULL;
+}
+
+static int compare_paths(const void *first, const void *second)
+{
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+GStrv text_files_personal(const char *folder)
+{
+    /* Not g_get_user_config_dir, which asks the name service if HOME is not set. */
+    const char *base = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+    g_autofree char *path = base && *base   ? g_build_filename(base, folder, NULL)
+                            : home && *home ? g_build_filename(home, ".config", folder, NULL)
+                                            : NULL;
+    g_autoptr(GDir) directory = path ? g_dir_open(path, 0, NULL) : NULL;
+    GPtrArray *paths = g_ptr_array_new();
+    for (const char *name; directory && (name = g_dir_read_name(directory));) {
+        if (*name != '.' && g_str_has_suffix(name, ".ini"))
+            g_ptr_array_add(paths, g_build_filename(path, name, NULL));
+    }
+    g_ptr_array_sort(paths, compare_paths);
+    g_ptr_array_add(paths, NULL);
+    return (GStrv)g_ptr_array_free(paths, FALSE);
 }

@@ -1,9 +1,11 @@
 /* Finds the command, prints help and errors, and chooses the exit status. */
 #include "cli/commands.h"
 
+#include "base/shortage.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "cli/complete.h"
+#include "cli/mishaps.h"
 #include "report/explain.h"
 
 #include <errno.h>
@@ -160,10 +162,15 @@ static void print_error(const struct error *error)
 
 int main(int argc, char **argv)
 {
-    int status = 0, failure_status = EXIT_BAD_INPUT;
+    static int failure_status = EXIT_BAD_INPUT;
+    int status = 0;
+    mishaps_prepare(&failure_status);
     g_autoptr(error_value) error = dispatch(argc - 1, argv + 1, &status, &failure_status);
     if (!error && (fflush(stdout) || ferror(stdout)))
         error = error_from_errno(errno, "check where standard output goes", "cannot print");
+    int shortage = shortage_take();
+    if (!error && shortage)
+        error = error_from_errno(shortage, NULL, "names or lines may be missing above");
     if (!error)
         return status;
     print_error(error);

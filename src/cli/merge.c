@@ -4,6 +4,7 @@
 #include "store/lifecycle.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static int compare_paths(const void *first, const void *second)
 {
@@ -11,7 +12,7 @@ static int compare_paths(const void *first, const void *second)
 }
 
 /* A directory stands for the results in it, which may be more than a command line holds. */
-static void add_paths(GPtrArray *paths, const char *operand)
+static struct error *add_paths(GPtrArray *paths, const char *operand)
 {
     g_autoptr(GDir) directory = g_dir_open(operand, 0, NULL);
     guint first = paths->len;
@@ -21,18 +22,30 @@ static void add_paths(GPtrArray *paths, const char *operand)
         if (g_str_has_suffix(name, RESULT_SUFFIX))
             g_ptr_array_add(paths, g_build_filename(operand, name, NULL));
     }
-    if (paths->len > first)
-        qsort((void *)(paths->pdata + first), paths->len - first, sizeof(char *), compare_paths);
+    if (paths->len == first)
+        return error_create("name the files, or a directory of files that end in " RESULT_SUFFIX,
+                            "there is no result in %s", operand);
+    qsort((void *)(paths->pdata + first), paths->len - first, sizeof(char *), compare_paths);
+    return NULL;
+}
+
+/* Links give one file several names. For g_free. */
+static char *identify(const char *path)
+{
+    struct stat status;
+    return stat(path, &status)
+               ? g_canonicalize_filename(path, NULL)
+               : g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
 }
 
 /* A pattern such as *.assay takes in the output of an earlier merge, which would count twice. */
 static struct error *require_distinct(const GPtrArray *paths, const char *output)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *target = output ? g_canonicalize_filename(output, NULL) : NULL;
+    g_autofree char *target = output ? identify(output) : NULL;
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
-        char *whole = g_canonicalize_filename(path, NULL);
+        char *whole = identify(path);
         if (!g_hash_table_add(seen, whole))
             return error_create("name each result once", "%s is named twice", path);
         if (g_strcmp0(whole, target) == 0)
@@ -46,7 +59,7 @@ struct error *command_merge(const struct options *options, int *ret)
     (void)ret;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH_NAME (operand, options->operands)
-        add_paths(paths, operand);
+        TRY(add_paths(paths, operand));
     if (!paths->len)
         return error_create("write: assay merge FILE... -o FILE", "there is nothing to merge");
     TRY(require_distinct(paths, options->output));

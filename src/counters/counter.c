@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,6 +25,16 @@ static bool ask_for_less(struct perf_event_attr *attr, int number)
     return true;
 }
 
+/* A run can ask for any number of counters, and must still be able to open files. */
+static bool is_among_last(long descriptor)
+{
+    enum {
+        KEPT_FREE = 8
+    };
+    struct rlimit limit;
+    return !getrlimit(RLIMIT_NOFILE, &limit) && (rlim_t)descriptor + KEPT_FREE >= limit.rlim_cur;
+}
+
 int counter_open(struct perf_event_attr *attr, struct counter_target target, int leader)
 {
     struct perf_event_attr asked = *attr;
@@ -31,6 +42,10 @@ int counter_open(struct perf_event_attr *attr, struct counter_target target, int
     for (;;) {
         long descriptor = syscall(SYS_perf_event_open, &asked, target.thread, target.cpu, leader,
                                   PERF_FLAG_FD_CLOEXEC);
+        if (descriptor >= 0 && is_among_last(descriptor)) {
+            close((int)descriptor);
+            return -EMFILE;
+        }
         if (descriptor >= 0) {
             *attr = asked;
             return (int)descriptor;
@@ -79,8 +94,8 @@ int counter_group_read(const struct counter_group *group, struct counter_reading
     /* ECHILD means that a child's copy of the group is being built or taken apart. */
     for (int attempt = 1;; attempt++) {
         ssize_t size = read(group->descriptors[0], ret, sizeof(*ret));
-        if (size > 0)
-            return 0;
+        if (size > 0) /* a group falls apart when its CPU goes offline */
+            return ret->count == group->count ? 0 : -ENODEV;
         if (size == 0) /* a pinned group that lost its counters */
             return -EBUSY;
         if ((errno != ECHILD && errno != EINTR) || attempt == ATTEMPTS)

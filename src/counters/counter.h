@@ -17,7 +17,7 @@ struct counter_target {
 
 /* Returns a descriptor that is closed on exec. `leader` is a descriptor or -1. What this kernel or
  * PMU lacks and can be done without is taken out of `attr`: levels of precise_ip, PERF_FORMAT_LOST,
- * build_id and exclude_guest. */
+ * build_id and exclude_guest. The process's last few descriptors are never taken. */
 int counter_open(struct perf_event_attr *attr, struct counter_target target, int leader);
 
 enum {

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 static bool read_text(const char *path, char *text, size_t capacity)
@@ -96,11 +95,4 @@ int host_threads(pid_t process, pid_t **ret)
     }
     free(entries);
     return *ret ? count : -ENOMEM;
-}
-
-void host_allow_descriptors(void)
-{
-    struct rlimit limit;
-    if (!getrlimit(RLIMIT_NOFILE, &limit))
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }

@@ -14,6 +14,3 @@ void host_online_cpus(cpu_set_t *ret);
 
 /* Returns how many threads the process has, and their ids for free(). */
 int host_threads(pid_t process, pid_t **ret);
-
-/* Events x threads x CPUs soon pass the usual soft limit. */
-void host_allow_descriptors(void);

@@ -57,7 +57,7 @@ static struct obstacle of_system_call(int status)
                               "allow perf_event in the SELinux or AppArmor policy" };
 }
 
-static struct obstacle of_permission(const struct perf_event_attr *attr,
+static struct obstacle of_permission(int status, const struct perf_event_attr *attr,
                                      struct counter_target target)
 {
     if (target.thread == -1 && try_open(user_clock, target))
@@ -74,6 +74,10 @@ static struct obstacle of_permission(const struct perf_event_attr *attr,
                                   "kernel.perf_event_paranoid is above 1, which keeps kernel mode "
                                   "for root",
                                   "run: sudo sysctl kernel.perf_event_paranoid=1" };
+    /* EPERM is also how some PMUs say that they cannot tell one mode from another. */
+    if (status == -EPERM && geteuid() == 0 && (attr->exclude_kernel || attr->exclude_user))
+        return (struct obstacle){ OBSTACLE_EVENT, "the event cannot be kept to one mode",
+                                  "add --mode both" };
     return (struct obstacle){ OBSTACLE_EVENT, "this event needs more rights", "run assay as root" };
 }
 
@@ -94,6 +98,9 @@ static struct obstacle of_event(int status, const struct perf_event_attr *attr)
     if (status == -EBUSY)
         return (struct obstacle){ OBSTACLE_EVENT, "another program holds the counters",
                                   "stop the other profiler" };
+    if (status == -E2BIG)
+        return (struct obstacle){ OBSTACLE_EVENT, "this kernel is too old for the event",
+                                  "leave out its newer settings, or use a later kernel" };
     if (status == -ENOENT || status == -ENODEV)
         return (struct obstacle){ OBSTACLE_EVENT, "this machine does not have the event",
                                   "'assay events' lists those that it has" };
@@ -110,6 +117,9 @@ struct obstacle obstacle_of_open(int status, const struct perf_event_attr *attr,
     if (status == -EMFILE || status == -ENFILE)
         return (struct obstacle){ OBSTACLE_DESCRIPTORS, "there are too many open files",
                                   "raise 'ulimit -Hn', or ask for fewer events" };
+    if (status == -ENOMEM)
+        return (struct obstacle){ OBSTACLE_EVENT, "the kernel has no memory for the event",
+                                  "free some, or ask for fewer events" };
     if (status == -ESRCH)
         return (struct obstacle){ OBSTACLE_NO_PROCESS, "there is no such process", "check its id" };
     /* ENOENT comes from a PMU, so the call works; and a first event takes milliseconds to open. */
@@ -117,13 +127,16 @@ struct obstacle obstacle_of_open(int status, const struct perf_event_attr *attr,
     if (plainest)
         return of_system_call(plainest);
     if (status == -EACCES || status == -EPERM)
-        return of_permission(attr, target);
+        return of_permission(status, attr, target);
     return of_event(status, attr);
 }
 
 struct obstacle obstacle_of_ring(int status)
 {
-    if (status == -EPERM || status == -ENOMEM)
+    if (status == -ENOMEM)
+        return (struct obstacle){ OBSTACLE_EVENT, "there is no memory for sample buffers",
+                                  "raise 'ulimit -v', or free some" };
+    if (status == -EPERM)
         return (struct obstacle){ OBSTACLE_LOCKED_MEMORY,
                                   "the limit on locked memory leaves no room for sample buffers",
                                   "raise 'ulimit -l' or kernel.perf_event_mlock_kb" };

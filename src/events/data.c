@@ -1,11 +1,11 @@
 #include "events/data.h"
 
 #include "base/embedded.h"
+#include "base/text_file.h"
 #include "events/user_data.h"
 
 #include <errno.h>
 #include <fnmatch.h>
-#include <glob.h>
 #include <stdio.h>
 
 void *catalogue_allocate(struct catalogue *catalogue, size_t size)
@@ -65,9 +65,7 @@ const char *data_built_in(const char *name)
 static struct error *read_user_file(struct catalogue *catalogue, const char *path, GArray *all)
 {
     g_autofree char *text = NULL;
-    g_autoptr(GError) failure = NULL;
-    if (!g_file_get_contents(path, &text, NULL, &failure))
-        return error_create("check ASSAY_EVENTS", "%s", failure->message);
+    TRY(text_file_read(path, &text));
     GArray *sections;
     TRY(ini_file_parse(path, text, catalogue->strings, &sections));
     g_ptr_array_add(catalogue->user_files, sections);
@@ -81,23 +79,15 @@ struct error *data_read_user_files(struct catalogue *catalogue)
 {
     if (catalogue->user_sections)
         return NULL;
-    const char *base = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
-    g_autofree char *pattern = base && *base
-                                   ? g_strconcat(base, "/assay/events/*.ini", NULL)
-                                   : g_strconcat(home ?: "", "/.config/assay/events/*.ini", NULL);
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct ini_section));
-    glob_t found = { 0 };
-    glob(pattern, GLOB_NOESCAPE, NULL, &found);
-    struct error *error = NULL;
-    for (size_t i = 0; i < found.gl_pathc && !error; i++)
-        error = read_user_file(catalogue, found.gl_pathv[i], all);
-    globfree(&found);
-    TRY(error);
+    g_auto(GStrv) personal = text_files_personal("assay/events");
+    for (char **path = personal; *path; path++)
+        TRY(read_user_file(catalogue, *path, all));
     g_auto(GStrv) paths = g_strsplit(getenv("ASSAY_EVENTS") ?: "", ":", 0);
     for (char **path = paths; *path; path++)
         TRY(**path ? read_user_file(catalogue, *path, all) : NULL);
     catalogue->user_sections = g_steal_pointer(&all);
-    error = user_sections_check(catalogue);
+    struct error *error = user_sections_check(catalogue);
     if (error)
         g_clear_pointer(&catalogue->user_sections, g_array_unref);
     return error;

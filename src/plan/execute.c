@@ -161,8 +161,18 @@ static struct error *run_repeatedly(struct plan *plan, struct store *store, int 
     for (int done = 0; done < plan->repeats && !run.cut_short; done++) {
         if (done)
             TRY(rerun_rewind(rerun));
-        TRY(run_once(plan, store, &run));
-        if (done && run.exit_status != *ret)
+        /* A run that was stopped as it began must not cost those before it. */
+        bool is_stopped = done && launch_stop_signal();
+        g_autoptr(error_value) error = is_stopped ? NULL : run_once(plan, store, &run);
+        if (is_stopped || (error && done && launch_stop_signal())) {
+            store_add_finding(store, "cut-short", SEVERITY_WARNING,
+                              "A signal stopped assay after %d of %d runs.", done, plan->repeats);
+            *ret = 128 + launch_stop_signal();
+            break;
+        }
+        if (error)
+            return g_steal_pointer(&error);
+        if (done && !run.cut_short && run.exit_status != *ret)
             store_add_finding(
                 store, "repeats-differ", SEVERITY_WARNING,
                 "Run %d ended with status %d, and an earlier one with %d, so the runs "

@@ -6,7 +6,6 @@
 #include "plan/rules.h"
 
 #include <fnmatch.h>
-#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -24,19 +23,10 @@ static struct error *add_file(struct definitions *definitions, const char *path)
 
 static struct error *add_personal_files(struct definitions *definitions)
 {
-    /* Not g_get_user_config_dir, which asks the name service if HOME is not set. */
-    const char *base = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
-    if (!(base && *base) && !home)
-        return NULL;
-    g_autofree char *pattern = base && *base ? g_strconcat(base, "/assay/*.ini", NULL)
-                                             : g_strconcat(home, "/.config/assay/*.ini", NULL);
-    glob_t found = { 0 };
-    glob(pattern, GLOB_NOESCAPE, NULL, &found);
-    struct error *error = NULL;
-    for (size_t i = 0; i < found.gl_pathc && !error; i++)
-        error = add_file(definitions, found.gl_pathv[i]);
-    globfree(&found);
-    return error;
+    g_auto(GStrv) paths = text_files_personal("assay");
+    for (char **path = paths; *path; path++)
+        TRY(add_file(definitions, *path));
+    return NULL;
 }
 
 struct error *definitions_unknown(const struct definitions *definitions, unsigned kinds,

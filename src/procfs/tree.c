@@ -333,8 +333,6 @@ struct proc_tree *proc_tree_create(pid_t root)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
     struct proc_tree *tree = g_new(struct proc_tree, 1);
     *tree = (struct proc_tree){
         .processes = g_ptr_array_new_with_free_func(destroy_process),

@@ -19,6 +19,7 @@ static void *read_blob(struct result *result, int64_t row, struct unpacker *ret)
         if ((int64_t)crc32_z(0, bytes, size) == sqlite3_column_int64(query, 0))
             *ret = (struct unpacker){ bytes, bytes + size };
     }
+    database_note(&result->database, sqlite3_errcode(result->database.handle));
     sqlite3_finalize(query);
     return bytes;
 }

@@ -146,7 +146,16 @@ int database_open(struct database *database, int descriptor, int flags)
     vfs->xAccess = vfs_exists;
     vfs->xFullPathname = vfs_full_path;
     sqlite3_vfs_register(vfs, 0);
-    return sqlite3_open_v2("result", &database->handle, flags | SQLITE_OPEN_NOMUTEX, vfs->zName);
+    int status =
+        sqlite3_open_v2("result", &database->handle, flags | SQLITE_OPEN_NOMUTEX, vfs->zName);
+    database_note(database, status);
+    return status;
+}
+
+void database_note(struct database *database, int status)
+{
+    if (status == SQLITE_NOMEM && !database->error_number)
+        database->error_number = ENOMEM;
 }
 
 void database_close(struct database *database)

@@ -15,4 +15,6 @@ struct database {
 /* `flags` is SQLITE_OPEN_READONLY or SQLITE_OPEN_READWRITE. Returns an SQLite code. `database`
  * must not move, and must be closed whatever the code. */
 int database_open(struct database *database, int descriptor, int flags);
+/* Keeps a lack of memory, which SQLite gives as a `status`, from passing for damage. */
+void database_note(struct database *database, int status);
 void database_close(struct database *database);

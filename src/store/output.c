@@ -1,5 +1,9 @@
 #include "store/output.h"
 
+#include "base/plain_file.h"
+#include "base/shortage.h"
+#include "store/schema.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -12,16 +16,21 @@
 
 enum {
     MAX_RENAMES = 10000,
-    SMALLEST_RESULT = 48 << 10
+    SMALLEST_RESULT = (TABLE_COUNT + 1) * 4096 /* a page for each table, and their list */
 };
 
 struct error *output_error(const struct output *output, int number)
 {
-    bool is_full = number == ENOSPC || number == EDQUOT || number == EFBIG;
-    return error_from_errno(number,
-                            is_full ? "make room, or put the result elsewhere with -o FILE"
-                                    : "name a file in a directory that you can write to, with -o",
-                            "cannot write the result to %s", output->path);
+    const char *remedy = number == EFBIG ? "make room: raise the limit on file size (ulimit -f)"
+                         : number == ENOSPC || number == EDQUOT
+                             ? "make room, or put the result elsewhere with -o FILE"
+                         : number == ENAMETOOLONG
+                             ? "give -o a shorter name"
+                             : "name a file in a directory that you can write to, with -o";
+    if (output->is_scratch)
+        return error_from_errno(number, number == EFBIG ? remedy : shortage_remedy(ENOMEM),
+                                "cannot make a temporary result");
+    return error_from_errno(number, remedy, "cannot write the result to %s", output->path);
 }
 
 static char *generate_path(const char *stem)
@@ -107,7 +116,7 @@ struct error *output_create_scratch(struct output **ret)
     *output =
         (struct output){ .descriptor = memfd_create("assay", MFD_CLOEXEC), .is_scratch = true };
     if (output->descriptor < 0)
-        return error_from_errno(errno, NULL, "cannot make a temporary result");
+        return output_error(output, errno);
     output->path = g_strdup_printf("/proc/self/fd/%d", output->descriptor);
     *ret = g_steal_pointer(&output);
     return NULL;
@@ -162,6 +171,9 @@ static int give_name(const struct output *output)
     /* Replacing a file, like copying one, needs a name for a moment. */
     g_autofree char *temporary = temporary_path(output);
     int failed = link_unnamed(output, temporary) && copy_unnamed(output, temporary);
+    struct stat old;
+    if (!failed && output->replace && !stat(output->path, &old))
+        chmod(temporary, old.st_mode & 0666); /* a private result stays private */
     if (!failed && output->replace)
         failed = fsync(output->descriptor) || rename(temporary, output->path);
     else if (!failed)
@@ -172,24 +184,46 @@ static int give_name(const struct output *output)
     return failed ? -1 : 0;
 }
 
-struct error *output_publish(struct output *output)
+static int give_free_name(struct output *output)
 {
-    if (output->is_scratch)
-        return NULL;
     /* The program may have been one that cleans its directory. */
     if (make_directory(output))
-        return output_error(output, errno);
-
+        return -1;
     g_autofree char *wanted = g_strdup(output->path);
     size_t stem = strlen(wanted);
     if (g_str_has_suffix(wanted, RESULT_SUFFIX))
         stem -= strlen(RESULT_SUFFIX);
     for (int serial = 2; give_name(output); serial++) {
         if (errno != EEXIST || serial == MAX_RENAMES)
-            return output_error(output, errno);
+            return -1;
         g_free(output->path);
         output->path = g_strdup_printf("%.*s-%d%s", (int)stem, wanted, serial, wanted + stem);
     }
+    return 0;
+}
+
+/* The result is whole, and may have taken hours: any name is better than none. */
+static struct error *rescue(struct output *output, int number)
+{
+    struct error *error = output_error(output, number);
+    if (output->generated)
+        return error;
+    g_free(output->path);
+    *output = (struct output){ generate_path("rescued"), output->descriptor, .generated = true };
+    if (!give_free_name(output)) {
+        g_free(error->remedy);
+        error->remedy = g_strconcat("it has been saved as ", output->path, NULL);
+    }
+    return error;
+}
+
+struct error *output_publish(struct output *output)
+{
+    if (output->is_scratch)
+        return NULL;
+    g_autofree char *wanted = g_strdup(output->path);
+    if (give_free_name(output))
+        return rescue(output, errno);
     if (output->generated || g_str_equal(wanted, output->path))
         return NULL;
     return error_create("give each run its own -o FILE",
@@ -200,18 +234,15 @@ struct error *output_find_newest(char **ret)
 {
     g_autoptr(GDir) directory = g_dir_open(RESULT_DIRECTORY, 0, NULL);
     g_autofree char *newest = NULL;
-    struct timespec newest_time = { 0 };
+    int64_t newest_ns = 0;
     for (const char *name; directory && (name = g_dir_read_name(directory));) {
         g_autofree char *path = g_build_filename(RESULT_DIRECTORY, name, NULL);
         struct stat status;
-        if (!g_str_has_suffix(name, RESULT_SUFFIX) || stat(path, &status))
-            continue;
-        struct timespec when = status.st_mtim;
-        if (!newest || when.tv_sec > newest_time.tv_sec ||
-            (when.tv_sec == newest_time.tv_sec && when.tv_nsec > newest_time.tv_nsec)) {
+        if (g_str_has_suffix(name, RESULT_SUFFIX) && !stat(path, &status) &&
+            (!newest || modified_ns_of(&status) > newest_ns)) {
             g_free(newest);
             newest = g_steal_pointer(&path);
-            newest_time = when;
+            newest_ns = modified_ns_of(&status);
         }
     }
     if (!newest)

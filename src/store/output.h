@@ -27,8 +27,8 @@ MUST_CHECK struct error *output_create_scratch(struct output **ret);
 void output_destroy(struct output *output); /* accepts NULL */
 DEFINE_SCOPED(output, output_destroy)
 
-/* Gives the file its name. If that has been taken meanwhile, the result is saved under another,
- * which `path` then holds; that is an error if the user chose the name. */
+/* Gives the file its name. If that has been taken meanwhile, or can no longer be had, the result is
+ * saved under another, which `path` then holds; that is an error if the user chose the name. */
 MUST_CHECK struct error *output_publish(struct output *output);
 
 /* The error for a write to `output` that failed with errno `number`. */

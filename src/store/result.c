@@ -1,22 +1,28 @@
 #include "store/result.h"
 
 #include "base/containers.h"
+#include "store/admission.h"
 #include "store/blobs.h"
 #include "store/schema.h"
 #include "symbols/binary.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <sys/stat.h>
 
 /* Reads one row's columns from left to right. */
 struct cursor {
     struct result *result;
     sqlite3_stmt *query;
     int column;
+    int64_t bytes_read; /* in the whole table */
     bool failed;
 };
+
+/* Rows that share their pages would let a small file fill the memory. */
+static void count_bytes(struct cursor *row, int64_t count)
+{
+    row->bytes_read += count;
+    row->failed |= row->bytes_read > row->result->size;
+}
 
 static int64_t take_integer(struct cursor *row)
 {
@@ -49,7 +55,8 @@ static void *keep(struct cursor *row, void *allocation)
 
 static const char *take_text_or(struct cursor *row, const char *otherwise)
 {
-    const char *text = (const char *)sqlite3_column_text(row->query, row->column++);
+    const char *text = (const char *)sqlite3_column_text(row->query, row->column);
+    count_bytes(row, sqlite3_column_bytes(row->query, row->column++));
     return text ? keep(row, g_strdup(text)) : otherwise;
 }
 
@@ -64,6 +71,7 @@ static const char *const *take_list(struct cursor *row)
 {
     const uint8_t *bytes = sqlite3_column_blob(row->query, row->column);
     int size = sqlite3_column_bytes(row->query, row->column++);
+    count_bytes(row, size);
     struct unpacker in = { bytes, bytes ? bytes + size : NULL };
     GPtrArray *list = g_ptr_array_new();
     while (in.at != in.end)
@@ -207,6 +215,7 @@ static void read_blob_row(struct result *result, struct cursor *row)
 {
     int64_t kind = take_integer(row);
     uint32_t module = take_below(row, result->modules->len);
+    count_bytes(row, take_integer(row));
     row->failed |= !blobs_take(result, sqlite3_column_int64(row->query, 0), kind, module);
 }
 
@@ -229,8 +238,8 @@ static void (*const readers[TABLE_COUNT])(struct result *, struct cursor *) = {
 struct error *result_damaged(const struct result *result, const char *what)
 {
     if (result->database.error_number)
-        return error_from_errno(result->database.error_number, NULL, "cannot read %s",
-                                result->path);
+        return error_from_errno(result->database.error_number, "check the disk that holds it",
+                                "cannot read %s", result->path);
     return error_create("copy it again from where it came, or repeat the measurement",
                         "%s is damaged: %s", result->path, what);
 }
@@ -241,9 +250,11 @@ static struct error *read_table(struct result *result, enum table table)
     static const struct {
         const char *name, *columns;
     } tables[] = { RESULT_TABLES(DESCRIBE_TABLE) };
-    const char *columns = table == TABLE_BLOBS ? "kind, module" : tables[table].columns;
-    g_autofree char *sql =
-        g_strdup_printf("SELECT rowid, %s FROM %s ORDER BY rowid", columns, tables[table].name);
+    const char *columns = table == TABLE_BLOBS
+                              ? "kind, module, iif(typeof(bytes) = 'blob', length(bytes), NULL)"
+                              : tables[table].columns;
+    g_autofree char *sql = g_strdup_printf("SELECT rowid, %s FROM %s NOT INDEXED ORDER BY rowid",
+                                           columns, tables[table].name);
 
     struct cursor row = { .result = result };
     int status = sqlite3_prepare_v2(result->database.handle, sql, -1, &row.query, NULL);
@@ -256,59 +267,11 @@ static struct error *read_table(struct result *result, enum table table)
         readers[table](result, &row);
     }
     sqlite3_finalize(row.query);
+    database_note(&result->database, status);
     if (status == SQLITE_DONE)
         return NULL;
     g_autofree char *what = g_strdup_printf("its %s cannot be read", tables[table].name);
     return result_damaged(result, what);
-}
-
-/* The fields of SQLite's file header are big-endian. */
-static uint32_t header_field(const uint8_t *header, size_t offset)
-{
-    uint32_t field;
-    memcpy(&field, header + offset, sizeof(field));
-    return GUINT32_FROM_BE(field);
-}
-
-static struct error *check_header(const struct result *result, int descriptor)
-{
-    enum {
-        PAGE_SIZE_FIELD = 16,
-        PAGE_COUNT_FIELD = 28,
-        VERSION_FIELD = 60,
-        ID_FIELD = 68
-    };
-    uint8_t header[100];
-    struct stat status;
-    if (fstat(descriptor, &status) || !S_ISREG(status.st_mode) ||
-        pread(descriptor, header, sizeof(header), 0) != sizeof(header) ||
-        header_field(header, ID_FIELD) != RESULT_APPLICATION_ID)
-        return error_create("name a file that a measurement wrote, as in: assay count -o FILE ...",
-                            "%s is not an assay result", result->path);
-    uint32_t version = header_field(header, VERSION_FIELD);
-    if (version != RESULT_FORMAT_VERSION)
-        return error_create("read it with the version of assay that wrote it, or a later one",
-                            "%s has format version %u, and this assay reads version %d",
-                            result->path, version, RESULT_FORMAT_VERSION);
-    int64_t page_size = header_field(header, PAGE_SIZE_FIELD) >> 16;
-    if (status.st_size < page_size * header_field(header, PAGE_COUNT_FIELD))
-        return result_damaged(result, "its end is missing");
-    return NULL;
-}
-
-/* A schema is a program of sorts. Ours has plain tables only, so nothing else may run. */
-static bool restrict_schema(sqlite3 *handle)
-{
-    sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-    sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    sqlite3_drop_modules(handle, NULL);
-    sqlite3_stmt *query = NULL;
-    sqlite3_prepare_v2(handle,
-                       "SELECT 1 FROM sqlite_master WHERE type = 'table' AND sql LIKE '%(%(%'", -1,
-                       &query, NULL);
-    bool has_no_computed_column = query && sqlite3_step(query) == SQLITE_DONE;
-    sqlite3_finalize(query);
-    return has_no_computed_column;
 }
 
 static void clear_module(void *element)
@@ -372,14 +335,7 @@ static void unite_labels(struct result *result)
 struct error *result_open(const char *path, struct result **ret)
 {
     SCOPED(result) struct result *result = create(path);
-    int descriptor = result->database.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return error_from_errno(errno, "check the name and its permissions", "cannot open %s",
-                                path);
-    TRY(check_header(result, descriptor));
-    if (database_open(&result->database, descriptor, SQLITE_OPEN_READONLY) != SQLITE_OK ||
-        !restrict_schema(result->database.handle))
-        return result_damaged(result, "its list of tables cannot be read");
+    TRY(admit_result(result));
     for (int table = 0; table < TABLE_COUNT; table++)
         TRY(read_table(result, table));
     if (result->runs->len < 2)

@@ -48,6 +48,7 @@ struct result {
     GArray *fingerprints;
 
     struct database database;
+    int64_t size; /* of the file */
     GArray *value_blobs;
     GPtrArray *allocations;
 };

@@ -31,6 +31,8 @@ enum {
     X(BLOBS, "blobs", "kind, module, checksum, bytes")
 /* clang-format on */
 
+#define TABLE_DEFINITION(name, columns) "CREATE TABLE " name "(" columns ")"
+
 enum table {
 #define TABLE_ENUMERATOR(identifier, name, columns) TABLE_##identifier,
     RESULT_TABLES(TABLE_ENUMERATOR)

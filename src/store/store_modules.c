@@ -2,7 +2,10 @@
 #include "store/store_private.h"
 
 #include "base/progress.h"
+#include "base/shortage.h"
 #include "symbols/binary.h"
+
+#include <string.h>
 
 uint32_t store_add_module(struct store *store, const char *path, struct binary *binary)
 {
@@ -61,8 +64,24 @@ void store_add_fingerprints(struct store *store, const GArray *files)
     }
 }
 
+static void renew_if_overwritten(struct store *store, struct code *code)
+{
+    struct binary *old = code->binary;
+    if (!old || !binary_was_overwritten(old))
+        return;
+    code->binary = binary_open_build(code->path, binary_build_id(old));
+    binary_close(old);
+    if (code->binary)
+        return;
+    code->is_named_by_offset = true;
+    store_add_finding(store, "module-overwritten", SEVERITY_NOTE,
+                      "Code in %s is shown by address: that file was written over during the run.",
+                      code->path);
+}
+
 static void write_names(struct store *store, uint32_t module)
 {
+    renew_if_overwritten(store, code_of(store, module));
     g_autoptr(GString) functions = code_pack_functions(code_of(store, module));
     g_autoptr(GString) lines = code_pack_lines(code_of(store, module));
     tables_insert_blob(&store->tables, BLOB_FUNCTIONS, module, functions);
@@ -80,4 +99,10 @@ void store_write_modules(struct store *store)
         write_names(store, module);
         progress_update(&progress, module);
     }
+    int shortage = shortage_take();
+    if (shortage)
+        store_add_finding(store, "files-unread", SEVERITY_WARNING,
+                          "Names, lines or stacks may be missing, since some files could not be "
+                          "read (%s). To have them, %s.",
+                          strerror(shortage), shortage_remedy(shortage));
 }

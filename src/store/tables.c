@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <zlib.h>
 
-#define CREATE_TABLE(identifier, name, columns) "CREATE TABLE " name "(" columns ");"
+#define CREATE_TABLE(identifier, name, columns) TABLE_DEFINITION(name, columns) ";"
 #define TABLE_NAME(identifier, name, columns) name,
 
 static void check(struct tables *tables, int status)
@@ -53,11 +53,12 @@ struct error *tables_commit(struct tables *tables)
 {
     create_schema(tables);
     execute(tables, "COMMIT");
+    database_note(&tables->database, tables->status);
     if (tables->database.error_number)
         return output_error(tables->output, tables->database.error_number);
     if (tables->status != SQLITE_OK)
-        return error_create(NULL, "cannot write the result to %s: %s", tables->output->path,
-                            sqlite3_errstr(tables->status));
+        return error_create("measure a part of the run", "cannot write the result to %s: %s",
+                            tables->output->path, sqlite3_errstr(tables->status));
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/plain_file.h"
 #include "symbols/binary_private.h"
 #include "symbols/debug_file.h"
 #include "symbols/symbol_table.h"
@@ -48,8 +49,7 @@ static bool has_identity(const struct elf_file *file, const struct file_identity
     /* The device is left out: overlayfs and btrfs give different ones by path and by mapping. */
     const struct stat *status = &file->status;
     return status->st_ino == expected->inode && (uint64_t)status->st_size == expected->size &&
-           status->st_mtim.tv_sec * INT64_C(1000000000) + status->st_mtim.tv_nsec ==
-               expected->modified_ns;
+           modified_ns_of(status) == expected->modified_ns;
 }
 
 struct binary *binary_open(const char *path, const struct file_identity *expected)
@@ -95,8 +95,16 @@ const void *binary_image(const struct binary *binary, size_t *ret_size)
 
 int64_t binary_modified_ns(const struct binary *binary)
 {
-    const struct timespec *modified = &binary->file->status.st_mtim;
-    return modified->tv_sec * INT64_C(1000000000) + modified->tv_nsec;
+    return modified_ns_of(&binary->file->status);
+}
+
+bool binary_was_overwritten(const struct binary *binary)
+{
+    const struct elf_file *file = binary->file;
+    struct stat now;
+    return file->path && !stat(file->path, &now) && now.st_ino == file->status.st_ino &&
+           (now.st_size != file->status.st_size ||
+            modified_ns_of(&now) != modified_ns_of(&file->status));
 }
 
 bool binary_is_x86_64(const struct binary *binary)

@@ -1,15 +1,15 @@
 #include "symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
+#include <errno.h>
 #include <string.h>
 
+#include "base/plain_file.h"
 #include "base/scoped.h"
+#include "base/shortage.h"
 
-static char *read_build_id(Elf *elf)
+char *build_id_text(const void *bytes, ssize_t size)
 {
-    const void *bytes;
-    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
     if (size < 2)
         return NULL;
     GString *text = g_string_new(NULL);
@@ -28,25 +28,32 @@ static struct elf_file *wrap(Elf *elf, char *memory)
         return NULL;
     }
     elf_getshdrstrndx(elf, &file->section_names);
-    file->build_id = read_build_id(elf);
+    const void *id = NULL;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
+    file->build_id = build_id_text(id, size);
     return file;
 }
 
 struct elf_file *elf_file_open(const char *path)
 {
-    /* The path comes from the measured program or a result file: never open a pipe or device. */
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return NULL;
-    SCOPED(descriptor) int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+    SCOPED(descriptor) int descriptor = plain_file_open(path, &status);
+    if (descriptor < 0)
         return NULL;
     elf_version(EV_CURRENT);
+    errno = 0;
     Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    elf_cntl(elf, ELF_C_FDREAD); /* a run may have more modules than we may have descriptors */
+    /* A run may have more modules than we may have descriptors. */
+    if (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD)) {
+        shortage_note(errno);
+        elf_end(elf);
+        return NULL;
+    }
     struct elf_file *file = wrap(elf, NULL);
-    if (file)
+    if (file) {
         file->status = status;
+        file->path = g_strdup(path);
+    }
     return file;
 }
 
@@ -61,6 +68,7 @@ void elf_file_close(struct elf_file *file)
     if (!file)
         return;
     elf_end(file->elf);
+    g_free(file->path);
     g_free(file->memory);
     g_free(file->build_id);
     g_free(file);

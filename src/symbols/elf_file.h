@@ -9,6 +9,7 @@
 struct elf_file {
     Elf *elf;
     struct stat status; /* zero for an image in memory */
+    char *path;         /* NULL for one */
     char *memory;       /* owned */
     char *build_id;     /* hexadecimal, or NULL */
     GElf_Ehdr header;
@@ -19,6 +20,9 @@ struct elf_file {
 struct elf_file *elf_file_open(const char *path);
 struct elf_file *elf_file_adopt(char *memory, size_t size);
 void elf_file_close(struct elf_file *file); /* accepts NULL */
+
+/* In hexadecimal, for g_free; NULL if it is too short to be one. */
+char *build_id_text(const void *bytes, ssize_t size);
 
 /* The next section after `section` (NULL for the first) that has this type, with its header. */
 Elf_Scn *elf_file_next_section(const struct elf_file *file, Elf_Scn *section, GElf_Word type,

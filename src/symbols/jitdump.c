@@ -1,5 +1,8 @@
 #include "symbols/jitdump.h"
 
+#include "base/plain_file.h"
+#include "base/scoped.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -62,8 +65,10 @@ static void take_record(const char *bytes, struct record_head head, GHashTable *
 
 GArray *jitdump_read(const char *path)
 {
+    struct stat status;
+    SCOPED(descriptor) int descriptor = plain_file_open(path, &status);
     g_autoptr(GMappedFile) file =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
+        descriptor < 0 ? NULL : g_mapped_file_new_from_fd(descriptor, false, NULL);
     struct file_head start;
     size_t size = file ? g_mapped_file_get_length(file) : 0;
     if (size < sizeof(start))

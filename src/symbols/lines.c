@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "symbols/binary_private.h"
+#include "symbols/dwarf_file.h"
 
 enum {
     MAX_SCOPE_DEPTH = 512
@@ -18,7 +19,7 @@ struct unit {
 };
 
 struct line_index {
-    Dwarf *dwarf;
+    struct dwarf_file file;
     GArray *units;  /* struct unit */
     GArray *scopes; /* Dwarf_Die: functions, inlined or not */
     struct range_table unit_ranges;
@@ -56,12 +57,13 @@ static struct line_index *line_index_create(struct binary *binary)
     const struct elf_file *file =
         has_lines(binary->file) ? binary->file : binary_debug_file(binary);
     if (has_lines(file))
-        index->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+        index->file = dwarf_file_open(file);
 
     /* Clang writes no .debug_aranges, so ask the units themselves. */
     struct unit unit = { 0 };
+    Dwarf *dwarf = index->file.dwarf;
     for (Dwarf_CU *at = NULL;
-         index->dwarf && dwarf_get_units(index->dwarf, at, &at, NULL, NULL, &unit.root, NULL) == 0;)
+         dwarf && dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit.root, NULL) == 0;)
         if (unit.root.addr && add_ranges(&index->unit_ranges, &unit.root, index->units->len))
             g_array_append_val(index->units, unit);
     range_table_seal(&index->unit_ranges);
@@ -80,7 +82,7 @@ void line_index_destroy(struct line_index *index)
     g_array_unref(index->scopes);
     g_hash_table_unref(index->paths);
     range_table_clear(&index->unit_ranges);
-    dwarf_end(index->dwarf);
+    dwarf_file_close(&index->file);
     g_free(index);
 }
 
@@ -126,9 +128,8 @@ static void load_unit(struct line_index *index, struct unit *unit)
     unit->loaded = true;
     if (dwarf_getsrclines(&unit->root, &unit->rows, &unit->row_count) != 0)
         unit->row_count = 0;
-    Dwarf_Die split = { 0 };
-    dwarf_cu_info(unit->root.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-    read_inlines(index, unit, split.addr ? &split : &unit->root, 0);
+    Dwarf_Die whole = dwarf_file_whole_unit(&unit->root);
+    read_inlines(index, unit, &whole, 0);
     range_table_seal(&unit->inlines);
     range_table_seal(&unit->functions);
 }
@@ -170,7 +171,8 @@ static const char *full_path(struct binary *binary, struct unit *unit, const cha
     const char *known = g_hash_table_lookup(binary->lines->paths, path);
     if (known)
         return known;
-    const char *directory = string_attribute(&unit->root, DW_AT_comp_dir);
+    Dwarf_Attribute attribute;
+    const char *directory = dwarf_formstring(dwarf_attr(&unit->root, DW_AT_comp_dir, &attribute));
     /* Distributions record a relative directory, which libdw has already put in front. */
     bool rooted = directory && g_path_is_absolute(directory);
     g_autofree char *full = rooted || g_path_is_absolute(path)

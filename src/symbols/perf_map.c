@@ -1,11 +1,13 @@
 #include "symbols/perf_map.h"
 
+#include "base/plain_file.h"
+
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* File times come from a clock that lags by up to a timer tick. */
 #define TIMESTAMP_SLACK_NS INT64_C(20000000)
+#define MAX_MAP_SIZE ((size_t)4 << 30)
 
 static void clear_entry(void *entry)
 {
@@ -35,18 +37,16 @@ GArray *perf_map_read(int pid, int64_t started_ns)
 {
     g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", pid);
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    g_autoptr(GString) text = plain_file_read(path, MAX_MAP_SIZE, &status);
+    if (!text)
         return NULL;
     /* Anyone can write to /tmp. Root's programs may have changed user. */
     bool trusted = status.st_uid == geteuid() || status.st_uid == 0 || geteuid() == 0;
-    int64_t written_ns = status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
-    g_autofree char *text = NULL;
-    if (!trusted || written_ns + TIMESTAMP_SLACK_NS < started_ns ||
-        !g_file_get_contents(path, &text, NULL, NULL))
+    if (!trusted || modified_ns_of(&status) + TIMESTAMP_SLACK_NS < started_ns)
         return NULL;
 
     GArray *entries = perf_map_entries_create();
-    for (char *line, *rest = text; (line = strsep(&rest, "\n"));)
+    for (char *line, *rest = text->str; (line = strsep(&rest, "\r\n"));)
         parse_line(entries, line);
     return entries;
 }

@@ -18,7 +18,6 @@ struct error *hardware_check_events(const struct request *request)
 
 static void start(void *context, const struct launch *launch)
 {
-    host_allow_descriptors();
     counting_start(((struct side_counts *)context)->counting, launch, 0);
 }
 

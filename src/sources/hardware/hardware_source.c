@@ -98,7 +98,6 @@ static struct error *run_pass(struct hardware_run *run, unsigned pass, bool coun
     const struct request *request = run->selection->request;
     struct launch launch;
     TRY(request_hold(request, &launch));
-    host_allow_descriptors();
     if (samples)
         run->sampling = sampling_start(run->selection, &launch, run->store);
     if (counts)
@@ -123,7 +122,9 @@ static struct error *run_passes(struct hardware_run *run, struct outcome *ret)
         TRY(rerun_create(&rerun));
     TRY(run_pass(run, 0, !first_counted, true, ret));
     unsigned done = 1;
-    for (; done < count && !ret->interruption; done++) {
+    for (; done < count; done++) {
+        if ((ret->interruption = ret->interruption ?: launch_stop_signal()))
+            break;
         struct outcome outcome;
         TRY(rerun_rewind(rerun));
         TRY(run_pass(run, done - first_counted, true, false, &outcome));

@@ -27,8 +27,9 @@ static struct error *cannot_read(const struct import *import)
 
 static struct error *cannot_copy(const struct import *import)
 {
-    return error_from_errno(errno, "make room, or set TMPDIR", "cannot copy %s to %s", import->name,
-                            g_get_tmp_dir());
+    return error_from_errno(
+        errno, errno == EFBIG ? "name a file, or raise 'ulimit -f'" : "make room, or set TMPDIR",
+        "cannot copy %s to %s", import->name, g_get_tmp_dir());
 }
 
 static struct error *spool(struct import *import)
@@ -43,9 +44,15 @@ static struct error *spool(struct import *import)
     for (ssize_t size; (size = read(stream, chunk, CHUNK_SIZE)); import->size += size) {
         if (size < 0)
             return cannot_read(import);
-        errno = ENOSPC; /* the cause of a short write */
-        if (pwrite(import->descriptor, chunk, size, (off_t)import->size) != size)
-            return cannot_copy(import);
+        if (import->size > (uint64_t)IMPORT_MAX_GIB << 30)
+            return error_create("save it to a file, and name that", "%s has more than %d GiB",
+                                import->name, IMPORT_MAX_GIB);
+        for (ssize_t done = 0, step; done < size; done += step) {
+            step =
+                pwrite(import->descriptor, chunk + done, size - done, (off_t)import->size + done);
+            if (step < 0)
+                return cannot_copy(import);
+        }
     }
     return NULL;
 }
@@ -71,6 +78,8 @@ struct error *import_open(const char *path, const char *cpu, struct import **ret
         return cannot_read(import);
     if (S_ISREG(status.st_mode) && lseek(import->descriptor, 0, SEEK_CUR) == 0)
         import->size = status.st_size;
+    else if (S_ISBLK(status.st_mode) || (S_ISCHR(status.st_mode) && !isatty(import->descriptor)))
+        return error_create("name a file, or pipe one in", "%s is a device", import->name);
     else
         TRY(spool(import));
     *ret = g_steal_pointer(&import);

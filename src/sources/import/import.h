@@ -4,6 +4,10 @@
 
 #include "store/store.h"
 
+enum {
+    IMPORT_MAX_GIB = 8 /* of text, and of whatever comes through a pipe */
+};
+
 struct import {
     const char *name; /* for messages: the path, or "standard input" */
     int descriptor;   /* always a regular file, so it can be mapped and read twice */

@@ -28,6 +28,10 @@ static struct error *scan(const struct import *import, struct sheet *sheet, bool
 
 static struct error *read_text(const struct import *import, struct store *store)
 {
+    if (import->size > (uint64_t)IMPORT_MAX_GIB << 30)
+        return error_create("cut out the counts, or have perf stat write them apart with -o FILE",
+                            "%s is not perf.data, and is over the %d GiB that text may have",
+                            import->name, IMPORT_MAX_GIB);
     for (int attempt = 0; attempt < 2; attempt++) {
         SCOPED(sheet) struct sheet *sheet = sheet_create();
         TRY(scan(import, sheet, attempt > 0));

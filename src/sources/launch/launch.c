@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -15,12 +16,19 @@
 #include <sys/wait.h>
 #include <time.h>
 
+enum {
+    DESCRIPTORS_NEEDED = 24,
+    THREAD_STACK_SIZE = 2 << 20,
+};
+
 /* Signals belong to the process, so this does too. */
 static struct {
     sigset_t original_mask;
     struct sigaction original_child_action;
     struct rlimit original_files; /* assay raises its own limit */
     int descriptor;
+    bool has_launched;
+    int stop; /* the last signal that asked assay to stop */
 } signals = { .descriptor = -1 };
 
 static struct launch_limits limits = { .duration_ns = -1 };
@@ -50,6 +58,14 @@ void launch_prepare(void)
     }
 
     getrlimit(RLIMIT_NOFILE, &signals.original_files);
+    rlim_t most = signals.original_files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ most, most });
+
+    /* The default is `ulimit -s`, which numerical programs set to more than can be mapped. */
+    pthread_attr_t threads;
+    pthread_attr_init(&threads);
+    pthread_attr_setstacksize(&threads, THREAD_STACK_SIZE);
+    pthread_setattr_default_np(&threads);
 
     sigset_t taken;
     sigemptyset(&taken);
@@ -69,15 +85,61 @@ void launch_prepare(void)
               &signals.original_child_action);
 }
 
+/* Those that assay was started with blocked stay so. */
+static void mask_stopping_signals(int how)
+{
+    sigset_t stopping;
+    sigemptyset(&stopping);
+    for (size_t i = 0; i < G_N_ELEMENTS(stopping_signals); i++) {
+        if (!sigismember(&signals.original_mask, stopping_signals[i]))
+            sigaddset(&stopping, stopping_signals[i]);
+    }
+    sigprocmask(how, &stopping, NULL);
+}
+
 void launch_finish(void)
 {
     for (struct signalfd_siginfo late; read(signals.descriptor, &late, sizeof(late)) > 0;)
         continue;
-    sigset_t stopping;
-    sigemptyset(&stopping);
-    for (size_t i = 0; i < G_N_ELEMENTS(stopping_signals); i++)
-        sigaddset(&stopping, stopping_signals[i]);
-    sigprocmask(SIG_UNBLOCK, &stopping, NULL);
+    mask_stopping_signals(SIG_UNBLOCK);
+}
+
+static bool asks_to_stop(int number)
+{
+    struct sigaction action;
+    if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(stopping_signals); i++) {
+        if (stopping_signals[i] == number)
+            return true;
+    }
+    return false;
+}
+
+int launch_stop_signal(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    for (size_t i = 0; i < G_N_ELEMENTS(stopping_signals); i++) {
+        if (sigismember(&pending, stopping_signals[i]) && asks_to_stop(stopping_signals[i]))
+            return stopping_signals[i];
+    }
+    return signals.stop;
+}
+
+static struct error *check_start(void)
+{
+    /* Until something has run there is nothing to save, so a signal may simply end assay. */
+    if (!signals.has_launched && launch_stop_signal()) {
+        mask_stopping_signals(SIG_UNBLOCK);
+        mask_stopping_signals(SIG_BLOCK);
+    }
+    signals.has_launched = true;
+    if (signals.descriptor >= 0 &&
+        (rlim_t)signals.descriptor + DESCRIPTORS_NEEDED <= signals.original_files.rlim_max)
+        return NULL;
+    return error_from_errno(EMFILE, NULL, "cannot measure with fewer than %d free descriptors",
+                            DESCRIPTORS_NEEDED);
 }
 
 void launch_set_limits(const struct launch_limits *new_limits)
@@ -126,8 +188,7 @@ static struct error *cannot_create_process(int number)
 struct error *launch_hold(const struct launch_spec *spec, struct launch *ret)
 {
     int ends[2];
-    if (signals.descriptor < 0)
-        return cannot_create_process(EMFILE);
+    TRY(check_start());
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
         return cannot_create_process(errno);
     SCOPED(descriptor) int far_end = ends[1];
@@ -142,6 +203,11 @@ struct error *launch_hold(const struct launch_spec *spec, struct launch *ret)
         return error;
     }
     *ret = (struct launch){ .pid = pid, .path = spec->path, .channel = ends[0] };
+    /* A key that was pressed before the fork has not reached it. One pressed since is pending
+     * there, and does not become two. */
+    int early = launch_stop_signal();
+    if (early)
+        kill(pid, early);
     if (CPU_COUNT(&limits.cpus) && sched_setaffinity(pid, sizeof(limits.cpus), &limits.cpus)) {
         struct error *error = error_from_errno(errno, "'taskset -p $$' shows the CPUs allowed here",
                                                "cannot pin the program");
@@ -154,6 +220,7 @@ struct error *launch_hold(const struct launch_spec *spec, struct launch *ret)
 
 struct error *launch_attach(pid_t pid, struct launch *ret)
 {
+    TRY(check_start());
     int ending = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
     if (pid && ending < 0)
         return error_from_errno(errno, "give the id of a running process, not of a thread",
@@ -197,18 +264,6 @@ struct error *launch_start(const struct launch_spec *spec, struct launch *ret)
     return launch_release(ret);
 }
 
-static bool asks_to_stop(int number)
-{
-    struct sigaction action;
-    if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN)
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(stopping_signals); i++) {
-        if (stopping_signals[i] == number)
-            return true;
-    }
-    return false;
-}
-
 /* The terminal's keys signal the whole foreground group, and so does kill(0, ...). */
 static bool reached_program(const struct launch *launch, const struct signalfd_siginfo *signal)
 {
@@ -224,7 +279,7 @@ static void forward_signals(struct launch *launch)
         if (number == SIGCHLD)
             continue;
         if (asks_to_stop(number) && (pid_t)signal.ssi_pid != launch->pid)
-            launch->interruption = number;
+            signals.stop = launch->interruption = number;
         if (!launch->is_attached && !reached_program(launch, &signal))
             kill(launch->pid, number);
     }

@@ -18,6 +18,10 @@ void launch_prepare(void);
 /* Called once the result is safe: from now on, signals act on assay again. */
 void launch_finish(void);
 
+/* A signal that has asked assay to stop, during a run or after it, or 0. Ask before a further run.
+ */
+int launch_stop_signal(void);
+
 struct launch_limits {
     cpu_set_t cpus; /* --pin; empty for any */
     /* --duration, or -1. Then a program of ours gets SIGTERM, and any other is let go. */

@@ -57,7 +57,8 @@ struct error *replay_create(struct replay **ret)
     if (replay->descriptor < 0 && replay->method != RELAYED) {
         replay->method = WITHHELD;
         replay->descriptor = memfd_create("assay-no-input", MFD_CLOEXEC);
-        futimens(replay->descriptor, (struct timespec[2]){ 0 });
+        if (replay->descriptor >= 0)
+            futimens(replay->descriptor, (struct timespec[2]){ 0 });
     }
     if (replay->descriptor < 0)
         return error_from_errno(errno, "set TMPDIR, or give the input from a file with <",

@@ -53,6 +53,8 @@ static struct error *execute(struct timed_run *run, const struct outcome *measur
     replay_stop(run->input);
     if (measured->interruption || WIFSIGNALED(measured->wait_status))
         return error_create(NULL, "the measured run was cut short");
+    if (launch_stop_signal())
+        return error_create(NULL, "assay was asked to stop before the native run");
     run->is_held = false;
     TRY(launch_release(&run->launch));
     TRY(launch_wait(&run->launch, ret));

@@ -190,7 +190,6 @@ struct kernel_sampling *kernel_sampling_start(const struct request *request,
                                  has_cpus ? &request->limits.cpus : NULL,
                                  .starts_on_exec = !request_attaches(request),
                                  .ring_size = CLAMP(share, LEAST_RING_SIZE, MOST_RING_SIZE) };
-    host_allow_descriptors();
     *ret = open_events(sampling, sampler_create(&spec, &sampling->sampler));
     if (ret->kind)
         return NULL;

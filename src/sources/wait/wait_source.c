@@ -52,7 +52,6 @@ static struct obstacle start_sampler(const struct request *request, const struct
         .exclude_hv = true,
     } };
     SCOPED(sampler) struct sampler *sampler = NULL;
-    host_allow_descriptors();
     struct obstacle obstacle = sampler_create(
         &(struct sampler_spec){ (const pid_t *)threads->data, threads->len,
                                 .starts_on_exec = !launch->is_attached, .ring_size = RING_SIZE },

@@ -1,0 +1,20 @@
+/* The DWARF of an ELF file. Left to itself, libdw opens whatever path that names for its other
+ * parts, does not check that it is the right build, and exits when memory runs out. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbols/elf_file.h"
+
+struct dwarf_file {
+    Dwarf *dwarf; /* NULL if there is none that can be trusted */
+    /* What dwz has moved out, to share it between files. */
+    struct elf_file *shared_file;
+    Dwarf *shared;
+};
+
+struct dwarf_file dwarf_file_open(const struct elf_file *file);
+void dwarf_file_close(struct dwarf_file *file); /* accepts all zero */
+
+/* The root of a unit's entries: in its .dwo file if it has one, and otherwise `root`. */
+Dwarf_Die dwarf_file_whole_unit(Dwarf_Die *root);
