@@ -34,20 +34,34 @@ static long parent_of(long pid)
     return after_name && strlen(after_name) > 4 ? strtol(after_name + 4, NULL, 10) : 0;
 }
 
-/* Returns a descriptor, or -1. */
-static int open_board_of(long pid)
+/* The number of a board among a process's descriptors, or -1. Where assay runs under assay, the
+ * last is the inner one's. */
+static int find_board(const char *process)
 {
-    static const char wanted[] = "/memfd:" BOARD_NAME " ";
-    for (int i = 0; i < MAX_DESCRIPTORS_TRIED; i++) {
+    __attribute__((section(BOARD_SECTION))) static const char wanted[] = "/memfd:" BOARD_NAME " ";
+    int found = -1;
+    for (int i = BOARD_DESCRIPTOR; i < BOARD_DESCRIPTOR + MAX_DESCRIPTORS_TRIED; i++) {
         char path[64], target[sizeof(wanted) - 1];
-        snprintf(path, sizeof(path), "/proc/%ld/fd/%d", pid, BOARD_DESCRIPTOR + i);
+        snprintf(path, sizeof(path), "/proc/%s/fd/%d", process, i);
         ssize_t size = readlink(path, target, sizeof(target));
         if (size < 0)
             break;
-        if (size == sizeof(target) && !memcmp(target, wanted, size))
-            return open(path, O_RDWR | O_CLOEXEC);
+        /* The compiler would fold the comparison, and drop the section. */
+        const char *volatile kept = wanted;
+        if (size == sizeof(target) && !memcmp(target, kept, size))
+            found = i;
     }
-    return -1;
+    return found;
+}
+
+/* Returns a descriptor, or -1. */
+static int open_board_of(long pid)
+{
+    char process[24], path[64];
+    snprintf(process, sizeof(process), "%ld", pid);
+    int number = find_board(process);
+    snprintf(path, sizeof(path), "/proc/%ld/fd/%d", pid, number);
+    return number < 0 ? -1 : open(path, O_RDWR | O_CLOEXEC);
 }
 
 /* Under a limit on address space, takes what it can get. */
@@ -69,7 +83,7 @@ void board_attach(void)
 {
     if (getauxval(AT_SECURE)) /* a setuid program must not trust its ancestors */
         return;
-    int file = -1;
+    int file = find_board("self");
     long pid = 0;
     for (int i = 0; file < 0 && i < MAX_ANCESTORS && (pid = parent_of(pid)); i++)
         file = open_board_of(pid);
@@ -82,6 +96,8 @@ void board_attach(void)
         munmap(board, mapped_size);
         return;
     }
+    if (board)
+        board->was_found = true;
     assay_board = board;
 }
 

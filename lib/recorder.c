@@ -117,6 +117,7 @@ static uint64_t find_process(void)
     if (!process)
         return present;
     process->pid = getpid();
+    process->has_other_ids = board_own_pid_namespace() != assay_board->pid_namespace;
     const char *path = (const char *)getauxval(AT_EXECFN) ?: "";
     size_t length = strlen(path), kept = length < BOARD_NAME_SIZE ? length : BOARD_NAME_SIZE - 1;
     memcpy(process->program, path + length - kept, kept);

@@ -2,9 +2,11 @@
  *
  * The command keeps a sparse memfd named BOARD_NAME at its lowest free descriptor from
  * BOARD_DESCRIPTOR. The library finds it there, through /proc, in its nearest such ancestor, so a
- * program is given no variable and no descriptor. Each thread writes only its own records, and
- * publishes one when it is whole: a crash leaves the same thing to read as an exit. The program can
- * scribble on the board, so the command checks bounds.
+ * program is given no variable and no descriptor. But a launcher that is told to start a user of
+ * the library inherits the descriptor, since it may hide the command; the library then closes it.
+ * Each thread writes only its own records, and publishes one when it is whole: a crash leaves the
+ * same thing to read as an exit. The program can scribble on the board, so the command checks
+ * bounds.
  *
  * Records refer to each other by their offsets, and 0 is none. */
 #pragma once
@@ -12,9 +14,11 @@
 #include <linux/perf_event.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 #define BOARD_NAME "assay-regions"
-#define BOARD_MAGIC UINT64_C(0x316472616f627361) /* changes with the layout */
+#define BOARD_SECTION ".assay.regions"           /* marks a file that has the library in it */
+#define BOARD_MAGIC UINT64_C(0x326472616f627361) /* changes with the layout */
 
 enum {
     BOARD_DESCRIPTOR = 40,
@@ -63,6 +67,8 @@ struct board {
     _Atomic uint32_t is_full;
     _Atomic uint64_t used;
     _Atomic uint64_t newest_thread;
+    uint64_t pid_namespace; /* the inode of the command's */
+    _Atomic uint32_t was_found;
     struct board_settings settings;
 };
 
@@ -74,10 +80,17 @@ static inline unsigned board_value_count(const struct board_settings *settings)
     return count;
 }
 
+static inline uint64_t board_own_pid_namespace(void)
+{
+    struct stat status;
+    return stat("/proc/self/ns/pid", &status) ? 0 : status.st_ino;
+}
+
 /* A new one starts at each fork and exec. Times are CLOCK_MONOTONIC, in nanoseconds. */
 struct board_process {
     int32_t pid;
-    uint64_t exited; /* or 0, if it crashed, executed another program or still runs */
+    uint32_t has_other_ids; /* it is in another PID namespace than the command */
+    uint64_t exited;        /* or 0, if it crashed, executed another program or still runs */
     char program[BOARD_NAME_SIZE];
 };
 

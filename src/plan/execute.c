@@ -120,6 +120,9 @@ static struct error *run_once(struct plan *plan, struct store *store, struct run
         !plan->source->os_caveat && !plan->request.pid && plan->request.program.path;
     SCOPED(regions)
     struct regions *regions = plan->request.regions = offers_board ? regions_create(store) : NULL;
+    regions_expect(regions, plan->request.program.path, plan->request.command);
+    if (plan->request.pid)
+        regions_explain_attaching(store, plan->request.pid);
 
     struct outcome outcome;
     struct run run = { .measurement = plan->measurement->name,

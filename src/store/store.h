@@ -35,6 +35,9 @@ uint32_t store_scope(struct store *store, const struct scope *scope);
  * offsets in the file, or run-time addresses in generated code, and have no names. */
 uint32_t store_add_module(struct store *store, const char *path, struct binary *binary);
 
+/* The path of the first module whose binary passes the test, or NULL. */
+const char *store_find_module(struct store *store, bool (*test)(const struct binary *binary));
+
 /* A module of another result. Its names are those that the second call gives, as often as there are
  * results; either list of spans may be NULL. */
 uint32_t store_add_known_module(struct store *store, const struct module *module);

@@ -25,6 +25,16 @@ uint32_t store_add_module(struct store *store, const char *path, struct binary *
                          binary ? binary_build_id(binary) : NULL);
 }
 
+const char *store_find_module(struct store *store, bool (*test)(const struct binary *binary))
+{
+    for (guint module = 1; module < store->modules->len; module++) {
+        const struct code *code = code_of(store, module);
+        if (code->binary && test(code->binary))
+            return code->path;
+    }
+    return NULL;
+}
+
 uint32_t store_add_known_module(struct store *store, const struct module *module)
 {
     g_array_set_size(store->modules, store->modules->len + 1);

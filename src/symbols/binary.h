@@ -93,6 +93,9 @@ struct linkage {
 
 void binary_read_linkage(struct binary *binary, struct linkage *ret);
 
+/* Whether it needs a library whose name starts with `prefix`, or has that library's `section`. */
+bool binary_links_to(const struct binary *binary, const char *prefix, const char *section);
+
 /* ---- Source lines. ---- */
 
 struct source_line {

@@ -31,9 +31,8 @@ static bool may_hold_exec(struct binary *binary)
     return symbols->len == 0;
 }
 
-void binary_read_linkage(struct binary *binary, struct linkage *ret)
+static void read_libraries(const struct elf_file *file, struct linkage *ret)
 {
-    const struct elf_file *file = binary->file;
     *ret = (struct linkage){ .needed = g_ptr_array_new() };
     GElf_Shdr header;
     Elf_Data *data = elf_getdata(elf_file_next_section(file, NULL, SHT_DYNAMIC, &header), NULL);
@@ -47,8 +46,25 @@ void binary_read_linkage(struct binary *binary, struct linkage *ret)
         else if (name)
             g_ptr_array_add(ret->needed, name);
     }
+}
+
+void binary_read_linkage(struct binary *binary, struct linkage *ret)
+{
+    const struct elf_file *file = binary->file;
+    read_libraries(file, ret);
     bool is_static = !ret->needed->len && !ret->soname;
     /* Go makes its system calls itself. */
     ret->open_ended = elf_file_has_section(file, ".note.go.buildid") ||
                       (is_static ? may_hold_exec(binary) : imports_opener(file));
+}
+
+bool binary_links_to(const struct binary *binary, const char *prefix, const char *section)
+{
+    struct linkage linkage;
+    read_libraries(binary->file, &linkage);
+    g_autoptr(GPtrArray) needed = linkage.needed;
+    for (guint i = 0; i < needed->len; i++)
+        if (g_str_has_prefix(needed->pdata[i], prefix))
+            return true;
+    return elf_file_has_section(binary->file, section);
 }

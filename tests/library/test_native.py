@@ -1,5 +1,7 @@
 """What is particular to native runs: the handover, samples, and the library's own cost."""
 
+import os
+import shutil
 import subprocess
 import sys
 
@@ -18,6 +20,73 @@ def test_regions_are_found_behind_launchers(assay, program):
     launcher = "import subprocess, sys; subprocess.run(sys.argv[1:], env={}, close_fds=True)"
     command = [sys.executable, "-c", launcher, "/bin/sh", "-c", '"$0" nested; "$0" nested', program]
     assert entries_of(assay.measure("overview", *command, by="region")) == {"outer": 2, "inner": 20}
+
+
+def findings_of(report):
+    return [it["id"] for it in report["findings"] if it["id"].startswith("regions-")]
+
+
+@pytest.fixture
+def confined(sanitizers):
+    command = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+    if sanitizers or subprocess.run([*command, "true"], capture_output=True).returncode:
+        pytest.skip("namespaces are not allowed here, or not with LeakSanitizer")
+    return command
+
+
+def test_regions_are_found_in_another_namespace(assay, program, confined):
+    report = assay.measure("profile", *confined, program, "nested", by="region")
+    assert entries_of(report) == {"outer": 1, "inner": 10}
+    assert findings_of(report) == ["regions-unsampled"]
+
+
+def test_regions_that_are_out_of_reach_are_missed_aloud(assay, program, confined):
+    report = assay.measure("profile", *confined, "sh", "-c", f"{program} sampled")
+    assert findings_of(report) == ["regions-unreached"]
+
+
+@pytest.fixture
+def whole_program(compile_program, build_tree, sanitizers):
+    """Has the library in it, so that another user can run it from a descriptor."""
+    if os.geteuid() or sanitizers:
+        pytest.skip("needs root, and a build without LeakSanitizer")
+    code = """#include <assay.h>
+              #include <fcntl.h>
+              int main(void)
+              {
+                  assay_region_begin("whole");
+                  assay_region_end("whole");
+                  return fcntl(40, F_GETFD) >= 0;
+              }"""
+    return compile_program(code, f"-I{build_tree}/include", f"{build_tree}/lib/libassay.a", "-s",
+                           "-Wl,--gc-sections")
+
+
+def test_regions_are_found_under_another_user(assay, whole_program):
+    with open(whole_program) as file:
+        command = ["setpriv", "--reuid=65534", f"/proc/self/fd/{file.fileno()}"]
+        report = assay.measure("trace", *command, by="region", pass_fds=[file.fileno()])
+    assert (entries_of(report), findings_of(report)) == ({"whole": 1}, [])
+
+
+def test_regions_of_a_setuid_program_are_missed_aloud(assay, whole_program, tmp_path):
+    if os.statvfs(tmp_path).f_flag & os.ST_NOSUID:
+        pytest.skip("setuid has no effect here")
+    copy = shutil.copy(whole_program, tmp_path)
+    os.chown(copy, 65534, 65534)
+    os.chmod(copy, 0o4755)
+    assert findings_of(assay.measure("trace", copy, by="total")) == ["regions-unreached"]
+
+
+def test_attaching_says_that_regions_are_missing(assay, build_tree, sanitizers):
+    if sanitizers:
+        pytest.skip("ASan must be the first library")
+    preload = {"LD_PRELOAD": str(build_tree / "lib" / "libassay.so")}
+    with subprocess.Popen(["/bin/sh", "-c", "echo; read line"], env=preload,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as running:
+        running.stdout.readline()
+        assay("wait", "-p", running.pid, "--duration", "0.02", "-o", "r")
+    assert findings_of(assay.report("r")) == ["regions-unreached"]
 
 
 def test_taken_descriptors_do_not_hide_the_board(assay, program):

@@ -1,1 +1,1 @@
-assay_component(regions assay_launch assay_store)
+assay_component(regions assay_launch assay_store assay_procfs)

@@ -42,6 +42,7 @@ struct regions *regions_create(struct store *store)
         return NULL;
     }
     regions->board->magic = BOARD_MAGIC;
+    regions->board->pid_namespace = board_own_pid_namespace();
     regions->board->used = (sizeof(struct board) + BOARD_ALIGNMENT - 1) & -BOARD_ALIGNMENT;
     return regions;
 }

@@ -78,7 +78,8 @@ static void end_open_regions(struct regions *regions, const struct board_thread 
     const struct board_process *process = board_record(regions, thread->process, sizeof(*process));
     if (!process)
         return;
-    if (process->pid == ending->outcome->pid && !ending->last_image)
+    regions->saw_other_ids |= process->has_other_ids;
+    if (process->pid == ending->outcome->pid && !process->has_other_ids && !ending->last_image)
         ending->last_image = thread->process;
     uint64_t end = thread->has_ended ? 0
                    : process->exited ?: thread->process == ending->last_image ? ending->time_ns : 0;
@@ -165,6 +166,12 @@ static void store_findings(struct regions *regions)
         store_add_finding(store, "regions-other-version", SEVERITY_WARNING,
                           "The regions of a program that has another release of libassay were not "
                           "recorded. Link it with the one that came with this assay.");
+    regions_explain_absence(regions);
+    if (regions->saw_other_ids && regions->board->settings.wants_timelines)
+        store_add_finding(store, "regions-unsampled", SEVERITY_WARNING,
+                          "Threads in another PID namespace have the entries and times of their "
+                          "regions, but their samples and waits are unattributed, pauses "
+                          "included. Run assay inside that namespace.");
     if (regions->board->is_full)
         store_add_finding(store, "regions-full", SEVERITY_WARNING,
                           "The memory for regions ran out, and later ones count as part of those "

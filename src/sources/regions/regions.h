@@ -13,6 +13,13 @@ struct regions *regions_create(struct store *store);
 void regions_destroy(struct regions *regions);
 DEFINE_SCOPED(regions, regions_destroy)
 
+/* Also before it starts. If `program` is to start a user of libassay that `command` names, it will
+ * inherit the board. Both must last. */
+void regions_expect(struct regions *regions, const char *program, const char *const *command);
+
+/* In place of all this for a process that runs already: says so if its regions will be missing. */
+void regions_explain_attaching(struct store *store, pid_t pid);
+
 /* When the run has ended: takes the last reading, and leaves no board for any further run. The
  * first call counts. */
 void regions_close(struct regions *regions, const struct outcome *outcome);

@@ -11,7 +11,8 @@ struct regions {
     uint64_t size;
     struct board_settings settings; /* the board's own copy cannot be trusted */
     unsigned counter_count, value_count;
-    bool is_damaged, is_closed;
+    bool is_damaged, is_closed, saw_other_ids;
+    const char *user; /* a program in the command that has the library, or NULL */
 
     GHashTable *node_labels; /* by offset / BOARD_ALIGNMENT */
     GHashTable *threads;     /* by tid: a GSList of struct board_thread, newest first */
@@ -33,3 +34,6 @@ uint32_t board_node_label(struct regions *regions, uint64_t offset);
 uint64_t board_visit_threads(struct regions *regions, uint64_t known,
                              void (*visit)(struct regions *, const struct board_thread *, void *),
                              void *context);
+
+/* Adds a finding if some program has the library, and none found the board. */
+void regions_explain_absence(struct regions *regions);

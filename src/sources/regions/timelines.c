@@ -3,8 +3,9 @@
 
 static void gather(struct regions *regions, const struct board_thread *thread, void *context)
 {
-    (void)regions;
-    g_ptr_array_add(context, (void *)thread);
+    const struct board_process *process = board_record(regions, thread->process, sizeof(*process));
+    if (process && !process->has_other_ids)
+        g_ptr_array_add(context, (void *)thread);
 }
 
 static void learn_threads(struct regions *regions)

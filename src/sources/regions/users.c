@@ -1,0 +1,70 @@
+/* Which programs use libassay, so that they can be helped to the board, or else be missed aloud. */
+#include "sources/regions/state.h"
+
+#include "procfs/mappings.h"
+#include "symbols/binary.h"
+
+#include <fcntl.h>
+
+enum {
+    MAX_ARGUMENTS_TRIED = 64
+};
+
+static bool binary_is_user(const struct binary *binary)
+{
+    return binary_links_to(binary, "libassay.so", BOARD_SECTION);
+}
+
+static bool file_is_user(const char *path)
+{
+    struct binary *binary = binary_open(path, NULL);
+    bool is_user = binary && binary_is_user(binary);
+    binary_close(binary);
+    return is_user;
+}
+
+void regions_expect(struct regions *regions, const char *program, const char *const *command)
+{
+    if (!regions)
+        return;
+    if (file_is_user(program)) {
+        regions->user = program;
+        return;
+    }
+    for (int i = 1; !regions->user && i < MAX_ARGUMENTS_TRIED && command[i]; i++) {
+        if (!access(command[i], X_OK) && file_is_user(command[i]))
+            regions->user = command[i];
+    }
+    if (regions->user)
+        fcntl(regions->descriptor, F_SETFD, 0);
+}
+
+void regions_explain_absence(struct regions *regions)
+{
+    if (regions->board->was_found || regions->board->saw_other_version)
+        return;
+    const char *user = regions->user ?: store_find_module(regions->store, binary_is_user);
+    if (user)
+        store_add_finding(regions->store, "regions-unreached", SEVERITY_WARNING,
+                          "%s uses libassay, but did not reach assay, so any regions that it ran "
+                          "are missing. A setuid program never does, nor one behind sudo, or one "
+                          "that a script starts as another user, in another namespace or as a "
+                          "daemon. Put assay directly before the program.",
+                          user);
+}
+
+void regions_explain_attaching(struct store *store, pid_t pid)
+{
+    struct proc_mappings mappings = { 0 };
+    proc_mappings_read(&mappings, pid);
+    for (guint i = 0; i < proc_mappings_count(&mappings); i++) {
+        const struct proc_mapping *mapping = proc_mappings_at(&mappings, i);
+        if (!mapping->is_executable || *mapping->path != '/' || !file_is_user(mapping->path))
+            continue;
+        store_add_finding(store, "regions-unreached", SEVERITY_NOTE,
+                          "The process uses libassay, which records regions only if assay starts "
+                          "the program. For them, leave out -p.");
+        break;
+    }
+    proc_mappings_clear(&mappings);
+}
