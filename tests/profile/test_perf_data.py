@@ -24,6 +24,7 @@ def record(kernel_samples, tmp_path, monkeypatch):
     def run(options, *command):
         path = tmp_path / "perf.data"
         words = ["perf", "record", "-q", "-N", "-F", "2000", *options.split()]
+        words += ["--user-callchains"]  # newer kernels keep their own from users who are not root
         words += [] if " -e " in f" {options}" else ["-e", "cpu-clock:u"]
         words += ["--", *map(str, command)]
         with open(path if "-o -" in options else os.devnull, "wb") as out:
