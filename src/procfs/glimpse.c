@@ -11,6 +11,7 @@
 
 enum {
     DEPUTY_STACK_SIZE = 4 << 20,
+    BLOCKED_TRIES = 3,
     PATIENCE_NS = 20000000,
     LAST_PATIENCE_NS = 1000000000,
     /* A set-user-ID program gets no privilege if its exec is traced, and most follow a fork. */
@@ -28,8 +29,8 @@ static void copy_stack(struct proc_tree *tree, struct proc_thread *thread, struc
 }
 
 /* The file is "running", or "-1 SP PC", or a call's number, six arguments, SP and PC. */
-enum glimpse_result glimpse_blocked(struct proc_tree *tree, struct proc_thread *thread,
-                                    struct glimpse *ret)
+static enum glimpse_result read_blocked(struct proc_tree *tree, struct proc_thread *thread,
+                                        struct glimpse *ret)
 {
     char text[256], again[256], *at;
     if (!proc_thread_read(tree, thread, PROC_SYSCALL, text, sizeof(text)))
@@ -43,9 +44,25 @@ enum glimpse_result glimpse_blocked(struct proc_tree *tree, struct proc_thread *
         return GLIMPSE_MOVED;
     repair_hide(thread, ret);
     copy_stack(tree, thread, ret);
-    bool has_stayed =
-        proc_thread_read(tree, thread, PROC_SYSCALL, again, sizeof(again)) && !strcmp(text, again);
-    return has_stayed ? GLIMPSE_TAKEN : GLIMPSE_MOVED;
+    ret->timeslices = proc_thread_timeslices(tree, thread);
+    bool may_have_stayed =
+        ret->timeslices || (proc_thread_read(tree, thread, PROC_SYSCALL, again, sizeof(again)) &&
+                            !strcmp(text, again));
+    return may_have_stayed ? GLIMPSE_TAKEN : GLIMPSE_MOVED;
+}
+
+/* A thread can wake, and block in the same call under other callers, while its stack is copied.
+ * Only the scheduler's count shows that. */
+enum glimpse_result glimpse_blocked(struct proc_tree *tree, struct proc_thread *thread,
+                                    struct glimpse *ret)
+{
+    uint64_t before = thread->times.timeslices;
+    for (int i = 0; i < BLOCKED_TRIES; i++, before = ret->timeslices) {
+        enum glimpse_result result = read_blocked(tree, thread, ret);
+        if (result != GLIMPSE_TAKEN || ret->timeslices == before)
+            return result;
+    }
+    return GLIMPSE_MOVED;
 }
 
 static bool interrupt(struct proc_tree *tree, struct proc_thread *thread)

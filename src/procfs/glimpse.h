@@ -19,6 +19,7 @@ struct glimpse {
     uint32_t known;                        /* a bit for each of those */
     long syscall;                          /* that it is in, or NO_SYSCALL */
     uint64_t arguments[6];
+    uint64_t timeslices; /* of a blocked thread, by proc_thread_timeslices */
     /* From the stack pointer up, at most thread->stack_limit bytes. Lasts until the next glimpse.
      */
     const uint8_t *stack;

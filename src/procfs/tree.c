@@ -9,22 +9,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 
 enum {
     FIRST_STACK_LIMIT = 64 << 10,
+    MAX_STACK_LIMIT = 8 << 20,
     SPARE_DESCRIPTORS = 256,
     /* A library can take the place of another, and then no lookup fails to tell of it. */
     MAPPINGS_LIFE_NS = 200000000,
 };
-
-size_t proc_read_memory(pid_t tid, uint64_t address, void *bytes, size_t size)
-{
-    ssize_t count = process_vm_readv(tid, &(struct iovec){ bytes, size }, 1,
-                                     &(struct iovec){ (void *)address, size }, 1, 0);
-    return MAX(count, 0);
-}
 
 static char *thread_path(const struct proc_thread *thread, const char *name)
 {
@@ -170,10 +163,15 @@ static bool read_times(const struct proc_tree *tree, struct proc_thread *thread,
                   &ret->timeslices) == 3;
 }
 
-bool proc_thread_has_moved(const struct proc_tree *tree, struct proc_thread *thread)
+uint64_t proc_thread_timeslices(const struct proc_tree *tree, struct proc_thread *thread)
 {
     struct proc_times times;
-    return !read_times(tree, thread, &times) || times.timeslices != thread->times.timeslices;
+    return read_times(tree, thread, &times) ? times.timeslices : 0;
+}
+
+void proc_thread_deepen(struct proc_thread *thread)
+{
+    thread->stack_limit = MIN(4 * thread->stack_limit, MAX_STACK_LIMIT);
 }
 
 static pid_t own_tid(const struct proc_tree *tree, pid_t tid)

@@ -4,6 +4,7 @@
 
 #include "base/scoped.h"
 #include "procfs/mappings.h"
+#include "procfs/memory.h"
 
 #include <sys/types.h>
 
@@ -94,8 +95,11 @@ bool proc_process_look_again(const struct proc_tree *tree, const struct proc_thr
 struct proc_thread *proc_tree_find(const struct proc_tree *tree, const struct proc_thread *viewer,
                                    pid_t tid);
 
-/* Whether it has been on a processor since the last refresh. */
-bool proc_thread_has_moved(const struct proc_tree *tree, struct proc_thread *thread);
+/* How often it has got a processor by now; 0 if it has ended, or the kernel keeps no statistics. */
+uint64_t proc_thread_timeslices(const struct proc_tree *tree, struct proc_thread *thread);
+
+/* Raises its stack_limit, up to the usual size of a stack. */
+void proc_thread_deepen(struct proc_thread *thread);
 
 /* Reads one of a thread's files into `text`, with a NUL. False, with errno, if it cannot. */
 bool proc_thread_read(const struct proc_tree *tree, struct proc_thread *thread, enum proc_file file,
@@ -103,9 +107,6 @@ bool proc_thread_read(const struct proc_tree *tree, struct proc_thread *thread, 
 
 /* What follows "KEY:" in a thread's status file, for g_free; or NULL. */
 char *proc_thread_status(const struct proc_thread *thread, const char *key);
-
-/* Another process's memory. Returns how many bytes could be read. */
-size_t proc_read_memory(pid_t tid, uint64_t address, void *bytes, size_t size);
 
 static inline int64_t proc_now_ns(void)
 {

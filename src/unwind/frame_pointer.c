@@ -13,30 +13,53 @@ enum {
     LONGEST_CALL = 7,
 };
 
-/* The bytes that the prologue takes below the saved rbp. */
-static uint64_t fixed_frame_size(const struct binary *binary, uint64_t start, uint64_t end)
+struct prologue {
+    uint64_t size; /* that it takes of the stack */
+    bool sets_frame_pointer, branches;
+};
+
+static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister name)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == name;
+}
+
+/* The size counts up to the first branch. Some prologues come after one. */
+static struct prologue read_prologue(const struct binary *binary, uint64_t start, uint64_t end)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    uint64_t size = 0;
+    struct prologue prologue = { 0 };
     for (int i = 0; i < PROLOGUE_INSTRUCTIONS && start < end; i++) {
         ZydisDecodedInstruction it;
         ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
         const uint8_t *bytes = binary_bytes(binary, start, end - start);
         if (!bytes ||
-            ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes, end - start, &it, operands)) ||
-            it.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
+            ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes, end - start, &it, operands)))
             break;
-        if (it.mnemonic == ZYDIS_MNEMONIC_PUSH)
-            size += 8;
-        if ((it.mnemonic == ZYDIS_MNEMONIC_SUB || it.mnemonic == ZYDIS_MNEMONIC_ADD) &&
-            operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-            operands[0].reg.value == ZYDIS_REGISTER_RSP &&
-            operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-            size += ABS(operands[1].imm.value.s);
         start += it.length;
+        prologue.sets_frame_pointer |=
+            (it.mnemonic == ZYDIS_MNEMONIC_MOV || it.mnemonic == ZYDIS_MNEMONIC_LEA) &&
+            is_register(&operands[0], ZYDIS_REGISTER_RBP) &&
+            (it.mnemonic == ZYDIS_MNEMONIC_LEA ? operands[1].mem.base == ZYDIS_REGISTER_RSP
+                                               : is_register(&operands[1], ZYDIS_REGISTER_RSP));
+        prologue.branches |= it.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE;
+        if (prologue.branches)
+            continue;
+        if (it.mnemonic == ZYDIS_MNEMONIC_PUSH)
+            prologue.size += 8;
+        if ((it.mnemonic == ZYDIS_MNEMONIC_SUB || it.mnemonic == ZYDIS_MNEMONIC_ADD) &&
+            is_register(&operands[0], ZYDIS_REGISTER_RSP) &&
+            operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+            prologue.size += ABS(operands[1].imm.value.s);
     }
-    return size ? size - 8 : 0;
+    return prologue;
+}
+
+bool frame_pointer_is_unset(struct binary *binary, uint64_t address)
+{
+    struct function_range function;
+    return binary_find_function(binary, address, &function) && function.symbol &&
+           !read_prologue(binary, function.start, address).sets_frame_pointer;
 }
 
 static bool follows_indirect_call(const uint8_t *before)
@@ -73,8 +96,8 @@ bool frame_pointer_recover(struct walk *walk)
     if (machine != &machine_x86_64 ||
         !binary_find_function(walk->binary, walk->frame.address, &function))
         return false;
-    uint64_t expected = walk->registers.values[machine->sp] +
-                        fixed_frame_size(walk->binary, function.start, walk->frame.address);
+    uint64_t size = read_prologue(walk->binary, function.start, walk->frame.address).size;
+    uint64_t expected = walk->registers.values[machine->sp] + MAX(size, 8) - 8;
     for (uint64_t extra = 0, pc; extra < MAX_SEARCH; extra += 8) {
         if (!walk_read(walk, expected + extra + 8, &pc))
             return false;

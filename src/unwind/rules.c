@@ -90,6 +90,14 @@ static bool read_rules(const struct machine *machine, Dwarf_Frame *frame, struct
     return true;
 }
 
+static bool is_entry_point(struct binary *binary, uint64_t address)
+{
+    struct function_range function;
+    return binary_is_entry_code(binary, address) &&
+           (!binary_find_function(binary, address, &function) || !function.symbol ||
+            !binary_is_entry_code(binary, function.start - 1));
+}
+
 static struct rules *compile(const struct machine *machine, struct binary *binary, uint64_t address)
 {
     struct rules *rules = g_alloca(sizeof(*rules) + REGISTER_COUNT * sizeof(rules->saved[0]));
@@ -98,8 +106,10 @@ static struct rules *compile(const struct machine *machine, struct binary *binar
     rules->exist = frame && read_rules(machine, frame, rules);
     free(frame);
     /* The loader's entry point has no rules, or the default ones. */
-    if (binary_is_entry_code(binary, address) && !rules->exist)
+    if (!rules->exist && is_entry_point(binary, address))
         rules->exist = rules->is_outermost = true;
+    rules->lacks_frame_pointer =
+        !rules->exist && machine == &machine_x86_64 && frame_pointer_is_unset(binary, address);
     return g_memdup2(rules, sizeof(*rules) + rules->saved_count * sizeof(rules->saved[0]));
 }
 

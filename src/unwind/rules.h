@@ -21,6 +21,7 @@ struct rules {
     const struct binary *binary;
     uint64_t address;
     bool exist, is_outermost, is_signal_frame;
+    bool lacks_frame_pointer; /* set only where no rules exist */
     uint8_t return_column;
     uint8_t cfa_register; /* with cfa_offset, unless there is cfa_expression */
     uint8_t saved_count;

@@ -59,8 +59,12 @@ static enum step step_by_rules(struct walk *walk, const struct rules *rules)
         return STEP_AT_END;
     if (!find_cfa(walk, rules, &cfa))
         return STEP_FAILED;
-    for (unsigned i = 0; i < rules->saved_count; i++)
-        found |= (uint64_t)find_saved(walk, &rules->saved[i], cfa, &values[i]) << i;
+    for (unsigned i = 0; i < rules->saved_count; i++) {
+        const struct saved_register *saved = &rules->saved[i];
+        found |= (uint64_t)find_saved(walk, saved, cfa, &values[i]) << i;
+        if (saved->number == rules->return_column && saved->how == SAVED_AT_OFFSET)
+            walk->return_slot = cfa + saved->argument;
+    }
 
     uint64_t old_sp = registers->values[machine->sp];
     registers->known &=
@@ -89,6 +93,7 @@ static enum step step_by_frame_pointer(struct walk *walk, bool follows_frame_poi
     if (!registers_have(registers, machine->fp))
         return STEP_FAILED;
     uint64_t fp = registers->values[machine->fp], word = machine->word_size, next, pc;
+    walk->return_slot = fp + word;
     if (!fp && follows_frame_pointer)
         return STEP_AT_END;
     if (fp < registers->values[machine->sp] || fp % word || !walk_read(walk, fp, &next) ||
@@ -121,6 +126,14 @@ static enum step step_out_of_aarch64_signal(struct walk *walk)
     return STEP_TO_INTERRUPTED;
 }
 
+/* No call enters a signal's handler. */
+static void note_return_slot(GArray *slots, uint64_t slot, enum step step)
+{
+    if (step == STEP_TO_INTERRUPTED && slots->len)
+        g_array_index(slots, uint64_t, slots->len - 1) = slot = 0;
+    g_array_append_val(slots, slot);
+}
+
 enum stack_end unwind(struct unwinder *unwinder, const struct unwind_target *target,
                       const struct registers *registers, GArray *frames)
 {
@@ -136,8 +149,9 @@ enum stack_end unwind(struct unwinder *unwinder, const struct unwind_target *tar
         uint64_t pc = walk.registers.values[machine->pc] & machine->code_mask;
         uint64_t back = step == STEP_TO_CALLER;
         if (!pc && depth)
-            return STACK_WHOLE;
+            return depth > 1 ? STACK_WHOLE : STACK_LOST;
         walk.binary = NULL;
+        walk.return_slot = 0;
         walk.lacked_memory = false;
         if (!target->locate(target->context, pc - back, &walk.frame, &walk.binary)) {
             if (depth)
@@ -154,8 +168,12 @@ enum stack_end unwind(struct unwinder *unwinder, const struct unwind_target *tar
             step = step_out_of_aarch64_signal(&walk);
         else if (has_rules)
             step = step_by_rules(&walk, rules);
+        else if (rules && rules->lacks_frame_pointer)
+            step = STEP_FAILED; /* what it holds would skip callers */
         else
             step = step_by_frame_pointer(&walk, follows_frame_pointer);
+        if (target->return_slots)
+            note_return_slot(target->return_slots, walk.return_slot, step);
         follows_frame_pointer = !has_rules;
         if (step == STEP_AT_END)
             return STACK_WHOLE;

@@ -27,6 +27,9 @@ struct unwind_target {
     bool (*read)(void *context, uint64_t address, void *bytes, size_t size);
 
     void *context;
+    /* May be NULL. Gets a uint64_t for each frame: where in memory the call left its return
+     * address, or 0 if that is not known or there was no call. */
+    GArray *return_slots;
 };
 
 enum stack_end {

@@ -11,6 +11,7 @@ struct walk {
     struct registers registers; /* of the current frame */
     struct stack_frame frame;
     struct binary *binary;
+    uint64_t return_slot;
     bool lacked_memory;
 };
 
@@ -41,6 +42,10 @@ struct rule_expression {
 /* The value of a DWARF expression; or with `is_location`, the value that is where it points. */
 bool rule_evaluate(struct walk *walk, struct rule_expression expression, uint64_t cfa,
                    bool is_location, uint64_t *ret);
+
+/* Whether `address` is in a known x86-64 function that has not pointed rbp at a frame of its own.
+ */
+bool frame_pointer_is_unset(struct binary *binary, uint64_t address);
 
 /* Sets the frame pointer of an x86-64 frame whose rules need it, if the stack bears it out. */
 bool frame_pointer_recover(struct walk *walk);

@@ -62,6 +62,30 @@ def test_a_stack_of_a_megabyte_reaches_the_entry_point(assay, sampler, shapes):
     assert share_of_stacks(stacks, "burn") == approx(whole + cut)
 
 
+@pytest.mark.parametrize("measurement", ["profile", "wait"])
+def test_a_deep_stack_never_gets_the_callers_of_a_later_call(assay, sampler, shapes, measurement):
+    rows = assay.measure(measurement, shapes, "turns", 0.6, by="stack")["rows"]
+    stacks = [row["stack"].split(";") for row in rows if "_leaf" in row["stack"]]
+    whole = [stack for stack in stacks if stack[0] != "[cut]"]
+    assert whole
+    for stack in whole:
+        side = "left" if "left_leaf" in stack else "right"
+        expected = ["main", "turns", f"{side}_root", *["descend"] * 201, f"{side}_leaf"]
+        assert stack[stack.index("main"):][:len(expected)] == expected
+
+
+@x86_only
+def test_a_function_without_table_or_frame_does_not_skip_its_caller(assay, compile_program):
+    source = """
+        void spin(long);
+        __asm__(".text; .type spin, @function; spin: dec %rdi; jnz spin; ret; .size spin, .-spin");
+        __attribute__((noipa)) int caller(void) { spin(300000000); return 1; }
+        int main(void) { return caller() - 1; }
+    """
+    stacks = assay.measure("profile", compile_program(source, "-O0"), by="stack")
+    assert share_of_stacks(stacks, "[cut]", "spin") == share_of_stacks(stacks, "spin") > 0.5
+
+
 def test_stacks_pass_through_signal_frames(assay, sampler, shapes):
     stacks = assay.measure("profile", shapes, "signal", by="stack")
     assert share_of_stacks(stacks, "_start", "main", "interrupted", "handler", "burn") > 0.9

@@ -14,8 +14,10 @@ enum {
     MIN_COPY_SIZE = 4096,
     SAMPLES_IN_RING = 16,
     IDLE_DRAIN_MS = 50, /* soon enough to find a program that is deleted after it has run */
-    DEEP_DRAIN_MS = 1,  /* while stacks outgrow their copies, before their outer frames change */
-    DEEP_DRAINS = 200,
+    /* An anchor takes three drains to set, and when it ends the samples since the last are cut. */
+    ANCHORING_DRAIN_MS = 1,
+    ANCHORED_DRAIN_MS = 8,
+    ANCHORING_DRAINS = 4,
 };
 
 /* A hybrid processor has a member for each type of core. */
@@ -31,8 +33,7 @@ struct kernel_sampling {
     GArray *members;
     unsigned frequency;
     bool may_see_kernel, is_default;
-    uint64_t deep_stacks;
-    unsigned deep_drains_left;
+    unsigned quick_drains_left;
 };
 
 /* ---- Choosing events. ---- */
@@ -236,12 +237,13 @@ static void take_record(void *context, int number, const struct record *record)
 int kernel_sampling_drain(struct kernel_sampling *sampling)
 {
     const struct stack_reader *stacks = &sampling->tally->stacks;
+    uint64_t continued = stacks->continued, too_deep = stacks->too_deep;
     sampler_drain(sampling->sampler, take_record, sampling);
-    if (stacks->continued + stacks->too_deep > sampling->deep_stacks)
-        sampling->deep_drains_left = DEEP_DRAINS;
-    sampling->deep_stacks = stacks->continued + stacks->too_deep;
-    return sampling->deep_drains_left && sampling->deep_drains_left-- ? DEEP_DRAIN_MS
-                                                                      : IDLE_DRAIN_MS;
+    if (stacks->too_deep > too_deep)
+        sampling->quick_drains_left = ANCHORING_DRAINS;
+    if (sampling->quick_drains_left && sampling->quick_drains_left--)
+        return ANCHORING_DRAIN_MS;
+    return stacks->continued > continued ? ANCHORED_DRAIN_MS : IDLE_DRAIN_MS;
 }
 
 /* ---- Storing them. ---- */

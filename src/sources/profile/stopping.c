@@ -3,7 +3,6 @@
 #include "sources/tracker/following.h"
 
 enum {
-    MAX_STACK_LIMIT = 1 << 23,
     REST_FACTOR = 20, /* rounds take at most a twentieth of the time */
     MAX_PAUSE_MS = 100,
 };
@@ -48,7 +47,7 @@ static void take_glimpse(void *context, struct proc_thread *thread, const struct
     uint32_t stack = stack_reader_unwind(&tally->stacks, tracked, &registers, glimpse->stack,
                                          glimpse->stack_size);
     if (tally->stacks.reached_end_of_copy)
-        thread->stack_limit = MIN(2 * thread->stack_limit, MAX_STACK_LIMIT);
+        proc_thread_deepen(thread);
     uint32_t scope = tracker_scope_at(tracker, tracked, 0);
     if (scope)
         tally_add(tally, 0, scope, (struct stack_frame){ 0, stack },

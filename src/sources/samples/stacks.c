@@ -1,26 +1,23 @@
 #include "sources/samples/stacks.h"
 
-#include "procfs/tree.h"
+#include "sources/samples/anchors.h"
 #include "symbols/binary.h"
 
 enum {
-    OVERLAP = 2048, /* bytes at the end of a copy that are compared with the thread's memory */
     MAX_EARLY_CODE = 1 << 25,
-    FIRST_READ = 1 << 16,
-    MAX_READ = 1 << 24,
 };
 
 struct unwinding {
     struct stack_reader *reader;
     struct tracked_thread *thread;
-    uint64_t beyond_start; /* the address of reader->beyond */
 };
 
 void stack_reader_clear(struct stack_reader *reader)
 {
     g_clear_pointer(&reader->unwinder, unwinder_destroy);
     g_clear_pointer(&reader->frames, g_array_unref);
-    g_clear_pointer(&reader->beyond, g_byte_array_unref);
+    g_clear_pointer(&reader->return_slots, g_array_unref);
+    g_clear_pointer(&reader->anchors, anchors_destroy);
 }
 
 static bool has_call_records(const struct perf_event_attr *attr)
@@ -84,65 +81,27 @@ static bool locate(void *context, uint64_t pc, struct stack_frame *frame, struct
     return found;
 }
 
-static bool read_beyond(void *context, uint64_t address, void *bytes, size_t size)
-{
-    struct unwinding *it = context;
-    GByteArray *beyond = it->reader->beyond;
-    uint64_t offset = address - it->beyond_start;
-    if (offset >= MAX_READ)
-        return false;
-    if (offset + size > beyond->len) {
-        guint known = beyond->len, wanted = MAX(2 * offset, FIRST_READ);
-        g_byte_array_set_size(beyond, known + wanted);
-        g_byte_array_set_size(beyond,
-                              known + proc_read_memory(it->thread->tid, it->beyond_start + known,
-                                                       beyond->data + known, wanted));
-    }
-    if (offset + size > beyond->len)
-        return false;
-    memcpy(bytes, beyond->data + offset, size);
-    return true;
-}
-
-/* The kernel copies at most 64 KiB. Frames further out than that change seldom, so they are read
- * from the thread, which has run on meanwhile: but only if the end of the copy is still as it was,
- * and they are kept only if they lead to the entry point. */
-static bool continue_in_thread(struct unwinding *it, struct unwind_target target,
-                               const struct registers *registers, guint first)
-{
-    struct stack_reader *reader = it->reader;
-    if (target.stack_size < OVERLAP)
-        return false;
-    reader->beyond = g_byte_array_set_size(reader->beyond ?: g_byte_array_new(), 0);
-    it->beyond_start = target.stack_start + target.stack_size - OVERLAP;
-    uint8_t now[OVERLAP];
-    if (!read_beyond(it, it->beyond_start, now, OVERLAP) ||
-        memcmp(now, target.stack + target.stack_size - OVERLAP, OVERLAP) != 0)
-        return false;
-    guint cut_end = reader->frames->len;
-    target.read = read_beyond;
-    bool is_whole = unwind(reader->unwinder, &target, registers, reader->frames) == STACK_WHOLE;
-    if (is_whole)
-        g_array_remove_range(reader->frames, first, cut_end - first);
-    else
-        g_array_set_size(reader->frames, cut_end);
-    return is_whole;
-}
-
-/* Returns whether the stack is cut. */
+/* Returns whether the stack is cut. `time_ns` is that of a live thread's sample, or 0. */
 static bool add_unwound(struct stack_reader *reader, struct tracked_thread *thread,
-                        const struct registers *registers, const uint8_t *copy, size_t size)
+                        const struct registers *registers, const uint8_t *copy, size_t size,
+                        uint64_t time_ns)
 {
     struct unwinding unwinding = { reader, thread };
     struct unwind_target target = { locate, copy, registers->values[registers->machine->sp], size,
                                     .context = &unwinding };
-    guint first = reader->frames->len;
+    if (time_ns) {
+        reader->return_slots = reader->return_slots ?: g_array_new(false, false, sizeof(uint64_t));
+        target.return_slots = g_array_set_size(reader->return_slots, 0);
+    }
     reader->unwinder = reader->unwinder ?: unwinder_create();
     enum stack_end end = unwind(reader->unwinder, &target, registers, reader->frames);
     reader->reached_end_of_copy = end == STACK_OUT_OF_MEMORY;
     if (end != STACK_OUT_OF_MEMORY)
         return end != STACK_WHOLE;
-    bool is_whole = reader->is_live && continue_in_thread(&unwinding, target, registers, first);
+    if (time_ns && !reader->anchors)
+        reader->anchors = anchors_create(reader->unwinder);
+    struct deep_walk walk = { thread->tid, time_ns, &target, registers };
+    bool is_whole = time_ns && anchors_complete(reader->anchors, &walk, reader->frames);
     reader->continued += is_whole;
     reader->too_deep += !is_whole;
     return !is_whole;
@@ -241,7 +200,8 @@ uint32_t stack_reader_sample(struct stack_reader *reader, struct tracked_thread 
             registers_from_perf(machine, attr->sample_regs_user, sample->user_registers.values,
                                 &registers);
         is_cut = !machine || !registers_have(&registers, machine->sp) ||
-                 add_unwound(reader, thread, &registers, sample->stack, sample->stack_size);
+                 add_unwound(reader, thread, &registers, sample->stack, sample->stack_size,
+                             reader->is_live ? record->time : 0);
     }
     /* A precise sample knows its own address better than its chain does. */
     g_array_set_size(reader->frames, MAX(reader->frames->len, 1));
@@ -253,5 +213,5 @@ uint32_t stack_reader_unwind(struct stack_reader *reader, struct tracked_thread 
                              const struct registers *registers, const uint8_t *copy, size_t size)
 {
     begin(reader);
-    return finish(reader, add_unwound(reader, thread, registers, copy, size));
+    return finish(reader, add_unwound(reader, thread, registers, copy, size, 0));
 }

@@ -12,13 +12,13 @@ struct stack_reader {
     bool is_live;                  /* the threads can still be read, where a copy is too short */
     bool folds_kernel;             /* all of the kernel is one frame */
 
-    uint64_t count, cut, continued; /* stacks so far; `continued` in the thread's own memory */
+    uint64_t count, cut, continued; /* stacks so far; `continued` beyond their copy */
     uint64_t too_deep;              /* of the cut ones, those that outgrew their copy */
     bool reached_end_of_copy;       /* the last one did */
 
     struct unwinder *unwinder;
-    GArray *frames;
-    GByteArray *beyond;
+    GArray *frames, *return_slots;
+    struct anchors *anchors;
     uint32_t kernel_module, unknown_module;
 };
 

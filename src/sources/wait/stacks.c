@@ -7,7 +7,6 @@
 
 enum {
     INNER_FRAMES = 8, /* in which the waiting routine is looked for */
-    PAGE = 4096,
 #ifdef __x86_64__
     IS_X86 = true,
 #else
@@ -66,8 +65,8 @@ struct stacks {
     pid_t tid;
     struct sighting first[4 * INNER_FRAMES];
     unsigned first_count;
-    uint64_t page_address; /* 0 if `page` holds nothing */
-    uint8_t page[PAGE];
+    bool has_left_copy;
+    struct proc_window window;
 };
 
 struct stacks *stacks_create(struct store *store, struct tracker *tracker)
@@ -104,13 +103,8 @@ static bool locate(void *context, uint64_t pc, struct stack_frame *frame, struct
 static bool read_memory(void *context, uint64_t address, void *bytes, size_t size)
 {
     struct stacks *stacks = context;
-    uint64_t offset = address % PAGE, page = address - offset;
-    if (offset + size > PAGE || !page)
-        return proc_read_memory(stacks->tid, address, bytes, size) == size;
-    if (page != stacks->page_address)
-        stacks->page_address = proc_read_memory(stacks->tid, page, stacks->page, PAGE) ? page : 0;
-    memcpy(bytes, stacks->page + offset, size);
-    return stacks->page_address != 0;
+    stacks->has_left_copy = true;
+    return proc_window_read(&stacks->window, address, bytes, size);
 }
 
 static const struct sighting *sighting_of(const struct stacks *stacks, guint index)
@@ -216,7 +210,9 @@ struct walked stacks_walk(struct stacks *stacks, struct tracked_process *process
 {
     stacks->process = process;
     stacks->tid = tid;
-    stacks->first_count = stacks->page_address = 0;
+    stacks->first_count = 0;
+    stacks->has_left_copy = false;
+    proc_window_reset(&stacks->window, tid);
     g_array_set_size(stacks->frames, 0);
     struct registers registers = glimpse_registers(glimpse);
     struct unwind_target target = {
@@ -226,10 +222,11 @@ struct walked stacks_walk(struct stacks *stacks, struct tracked_process *process
     bool is_cut = unwind(stacks->unwinder, &target, &registers, stacks->frames) != STACK_WHOLE;
     void *key = GUINT_TO_POINTER(store_frames(stacks, is_cut));
     const struct walked *known = g_hash_table_lookup(stacks->known, key);
-    if (known)
-        return *known;
-    restore_tail_call(stacks);
-    struct walked walked = { store_frames(stacks, is_cut), is_cut, find_routine(stacks) };
-    g_hash_table_insert(stacks->known, key, g_memdup2(&walked, sizeof(walked)));
-    return walked;
+    if (!known) {
+        restore_tail_call(stacks);
+        struct walked walked = { store_frames(stacks, is_cut), is_cut, find_routine(stacks) };
+        known = g_memdup2(&walked, sizeof(walked));
+        g_hash_table_insert(stacks->known, key, (void *)known);
+    }
+    return (struct walked){ known->stack, known->is_cut, known->routine, stacks->has_left_copy };
 }

@@ -12,6 +12,7 @@ struct walked {
     uint32_t stack;
     bool is_cut;
     enum routine routine;
+    bool has_left_copy; /* then it holds only if the thread has not run since its glimpse */
 };
 
 struct walked stacks_walk(struct stacks *stacks, struct tracked_process *process, pid_t tid,

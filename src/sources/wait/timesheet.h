@@ -36,7 +36,8 @@ struct timesheet {
     struct subject *subject; /* NULL if it was running */
     uint32_t stack;
     bool is_cut;
-    uint64_t round; /* in which it was last asked to stop */
+    uint64_t round;      /* in which it was last asked to stop */
+    uint64_t timeslices; /* that it had had when it was seen blocked */
     uint64_t call_pc;
     long call;
 };

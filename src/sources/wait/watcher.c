@@ -6,7 +6,6 @@
 #include <sys/syscall.h>
 
 enum {
-    MAX_STACK_COPY = 4 << 20,
     MAPPINGS_PATIENCE_NS = 10000000,
 };
 
@@ -112,7 +111,7 @@ static struct walked walk_once(struct watcher *watcher, struct proc_thread *thre
     uint32_t stack =
         stack_reader_unwind(reader, tracked, &registers, glimpse->stack, glimpse->stack_size);
     if (reader->reached_end_of_copy)
-        thread->stack_limit = MIN(4 * thread->stack_limit, MAX_STACK_COPY);
+        proc_thread_deepen(thread);
     return (struct walked){ stack, reader->cut != cut };
 }
 
@@ -206,6 +205,14 @@ static void look_at_blocked(struct watcher *watcher, struct proc_thread *thread)
     if (result != GLIMPSE_TAKEN)
         return;
     struct walked walked = walk(watcher, thread, &glimpse, true);
+    sheet->timeslices = glimpse.timeslices;
+    if (walked.has_left_copy) {
+        proc_thread_deepen(thread);
+        if (proc_thread_timeslices(watcher->tree, thread) != glimpse.timeslices) {
+            sheet->stack = 0;
+            return;
+        }
+    }
     if (glimpse.syscall == SYS_restart_syscall)
         glimpse.syscall = resumed_call(sheet, &glimpse, walked.routine);
     struct blocked blocked = { watcher->tree,  thread,           &glimpse,
@@ -292,7 +299,8 @@ static void find_holder(struct watcher *watcher, const struct timesheet *waiter)
     g_ptr_array_add(watcher->contended, lock);
     if (!lock->holder)
         return;
-    if (lock->holder->subject && !proc_thread_has_moved(watcher->tree, holder))
+    if (lock->holder->subject &&
+        proc_thread_timeslices(watcher->tree, holder) == lock->holder->timeslices)
         lock->holder_stack = lock->holder->stack;
     else if (!lock->holder->subject)
         ask_to_stop(watcher, lock->holder);

@@ -74,6 +74,48 @@ static FRAME void recurse(int depth, size_t frame_size) // NOLINT(misc-no-recurs
     room[0]++;
 }
 
+static FRAME void left_leaf(int rounds)
+{
+    inner_inline(rounds);
+}
+
+static FRAME void right_leaf(int rounds)
+{
+    inner_inline(rounds);
+}
+
+static FRAME void descend(int depth, void (*leaf)(int), int rounds) // NOLINT(misc-no-recursion)
+{
+    volatile char room[1024];
+    room[0] = 0;
+    if (depth)
+        descend(depth - 1, leaf, rounds);
+    else
+        leaf(rounds);
+    room[0]++;
+}
+
+static FRAME void left_root(int rounds)
+{
+    descend(200, left_leaf, rounds);
+    AFTER_CALL();
+}
+
+static FRAME void right_root(int rounds)
+{
+    descend(200, right_leaf, rounds);
+    AFTER_CALL();
+}
+
+/* Two deep stacks that differ only at their ends, by turns that last from microseconds to 0.1 s. */
+static FRAME void turns(void)
+{
+    for (int i = 0; now(CLOCK_THREAD_CPUTIME_ID) < seconds; i++) {
+        left_root(50000 << i % 13);
+        right_root(50000 << i % 13);
+    }
+}
+
 static FRAME void handler(int number)
 {
     burn(number == SIGUSR1);
@@ -220,7 +262,8 @@ int main(int argc, char **argv)
         void (*run)(void);
     } plain[] = { { "split", split },       { "signal", interrupted }, { "vdso", in_vdso },
                   { "family", family },     { "ticks", ticks },        { "pages", touch_pages },
-                  { "table", touch_table }, { "calls", brief_calls },  { "nap", nap } };
+                  { "table", touch_table }, { "calls", brief_calls },  { "nap", nap },
+                  { "turns", turns } };
     if (argc > 2)
         seconds = strtod(argv[2], NULL);
     for (size_t i = 0; i < sizeof(plain) / sizeof(plain[0]); i++) {
