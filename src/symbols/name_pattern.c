@@ -35,7 +35,7 @@ static char *compact(const char *name, bool keep_template_arguments)
             at += strlen(anonymous) - 1;
         } else if (g_str_has_prefix(at, "[abi:") && strchr(at, ']')) {
             at = strchr(at, ']');
-        } else if (!depth && g_str_has_prefix(at, "operator")) {
+        } else if (!depth && !strncmp(at, "operator", strlen("operator"))) {
             size_t length = strlen("operator") + strspn(at + strlen("operator"), "<>=-");
             g_string_append_len(result, at, (gssize)length);
             at += length - 1;
