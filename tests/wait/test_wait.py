@@ -292,3 +292,11 @@ def test_intervals_say_when_a_thread_ran_and_when_it_slept(assay, compile_progra
     slept = [row["interval"] for row in intervals if row["values"]["time.waiting"] > length / 2]
     assert ran[0] < slept[len(slept) // 10] and ran[len(ran) * 3 // 4] <= slept[1]
     assert len(slept) * length == pytest.approx(1.4, abs=0.1)
+
+
+def test_no_interval_has_more_threads_than_there_are(assay, program):
+    one_cpu = dict(preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]))
+    report = assay.measure("wait", program("contend.cc"), by="interval", **one_cpu)
+    intervals = [row for row in report["rows"] if row["duration"]]
+    queued = [row["values"]["time.runnable"] / row["duration"] for row in intervals]
+    assert 0 < max(queued) <= 5

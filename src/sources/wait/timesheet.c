@@ -12,7 +12,8 @@ struct entry {
     struct entry_key {
         const struct subject *subject; /* NULL while running */
         uint32_t stack, holder, holder_stack, is_cut, region, is_paused;
-        uint64_t interval;
+        uint32_t interval;
+        uint32_t is_queued; /* for a processor; such an entry only tells when */
     } key;
     uint64_t weight;
 };
@@ -112,6 +113,13 @@ void timesheet_add_running(struct timesheet *sheet, uint32_t stack, bool is_cut,
     add(sheet, (struct entry_key){ .stack = stack, .is_cut = is_cut }, weight);
 }
 
+void timesheet_add_queueing(struct timesheet *sheet)
+{
+    uint64_t so_far = sheet->thread->times.runnable_ns - sheet->earlier.runnable_ns;
+    add(sheet, (struct entry_key){ .is_queued = true }, so_far - sheet->queued_ns);
+    sheet->queued_ns = so_far;
+}
+
 struct split {
     uint64_t running, runnable, waiting;
 };
@@ -206,13 +214,43 @@ static uint32_t interval_label(struct writer *writer, uint64_t interval, uint64_
     return writer->intervals[interval];
 }
 
+/* Running stacks say where a thread waited for a processor, and the scheduler says when. Each
+ * stack's part is taken from the earliest intervals that have any left, which keeps both sums. */
+struct queue {
+    uint64_t left[MAX_INTERVALS];
+    uint32_t next;
+};
+
+static void put_runnable(struct writer *writer, const struct timesheet *sheet, struct queue *queue,
+                         uint32_t stack, uint64_t ns)
+{
+    for (uint64_t part; ns; ns -= part) {
+        while (queue->next < MAX_INTERVALS && !queue->left[queue->next])
+            queue->next++;
+        part = ns;
+        writer->interval = 0;
+        if (queue->next < MAX_INTERVALS) {
+            part = MIN(ns, queue->left[queue->next]);
+            queue->left[queue->next] -= part;
+            writer->interval = interval_label(writer, queue->next, sheet->interval_ns);
+        }
+        put(writer, sheet->tracked->number, 0, stack, writer->runnable, part);
+    }
+}
+
 static void store_sheet(struct writer *writer, const struct timesheet *sheet)
 {
     uint64_t weights[2] = { 0 }; /* running, blocked */
     g_autofree struct entry **entries =
         (struct entry **)g_hash_table_get_keys_as_array(sheet->entries, NULL);
-    for (struct entry **it = entries; *it; it++)
-        weights[(*it)->key.subject != NULL] += (*it)->weight;
+    struct queue queue = { 0 };
+    for (struct entry **it = entries; *it; it++) {
+        const struct entry_key *key = &(*it)->key;
+        if (!key->is_queued)
+            weights[key->subject != NULL] += (*it)->weight;
+        else if (!key->is_paused)
+            queue.left[key->interval] += (*it)->weight;
+    }
     uint32_t thread = sheet->tracked->number;
     struct split split = split_life(sheet, weights[0], weights[1]);
     writer->coverage->time_ns += split.running + split.runnable + split.waiting;
@@ -227,7 +265,7 @@ static void store_sheet(struct writer *writer, const struct timesheet *sheet)
                                    : share(split.running, (*it)->weight, weights[0]);
         writer->coverage->cut_ns += key->is_cut ? ns : 0;
         writer->region = key->region;
-        if (key->is_paused)
+        if (key->is_paused || key->is_queued)
             continue;
         writer->interval = interval_label(writer, key->interval, sheet->interval_ns);
         if (key->subject) {
@@ -235,12 +273,12 @@ static void store_sheet(struct writer *writer, const struct timesheet *sheet)
             continue;
         }
         put(writer, thread, 0, key->stack, writer->running, ns);
-        put(writer, thread, 0, key->stack, writer->runnable,
-            share(split.runnable, (*it)->weight, weights[0]));
+        put_runnable(writer, sheet, &queue, key->stack,
+                     share(split.runnable, (*it)->weight, weights[0]));
     }
     writer->region = writer->interval = 0;
     put(writer, thread, 0, 0, writer->running, weights[0] ? 0 : split.running);
-    put(writer, thread, 0, 0, writer->runnable, weights[0] ? 0 : split.runnable);
+    put_runnable(writer, sheet, &queue, 0, weights[0] ? 0 : split.runnable);
 }
 
 static uint64_t common_interval(const GPtrArray *sheets)

@@ -24,6 +24,7 @@ struct timesheet {
     struct tracked_thread *tracked;
     struct proc_thread *thread; /* NULL if only the sampler has seen it */
     struct proc_times earlier;  /* what it had before the run */
+    uint64_t queued_ns;         /* how much of its waiting for a processor has been added */
     int64_t start_ns;
     bool lacks_kernel; /* its samples are of user mode only */
     GHashTable *entries;
@@ -48,6 +49,9 @@ void timesheet_destroy(void *timesheet);
 /* Adds the wait that it was last seen in, with the lock's present holder. */
 void timesheet_add_wait(struct timesheet *sheet, uint64_t weight);
 void timesheet_add_running(struct timesheet *sheet, uint32_t stack, bool is_cut, uint64_t weight);
+
+/* Adds the waits for a processor that the scheduler has accounted since the last call. */
+void timesheet_add_queueing(struct timesheet *sheet);
 
 struct coverage {
     uint64_t running_samples, blocked_samples;

@@ -319,6 +319,7 @@ void watcher_look(struct watcher *watcher)
         struct timesheet *sheet = thread->user ?: meet(watcher, thread);
         if (!thread->has_run && sheet->subject)
             continue;
+        timesheet_add_queueing(placed(watcher, sheet, watcher->round_ns));
         sheet->subject = NULL;
         sheet->stack = 0;
         if (!follow(watcher, thread)->process->is_included)
