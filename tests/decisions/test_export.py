@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import tarfile
 from pathlib import Path
@@ -19,7 +20,9 @@ def speedscope_schema(build_tree):
     package = build_tree / "speedscope-1.20.0.tgz"
     if not package.exists():
         fetch = ["npm", "pack", "--silent", "speedscope@1.20.0"]
-        subprocess.run(fetch, cwd=build_tree, check=True, timeout=120)
+        fetch += ["--fetch-retries=0", "--fetch-timeout=20000"]
+        if not shutil.which("npm") or subprocess.run(fetch, cwd=build_tree).returncode:
+            pytest.skip("speedscope's schema needs npm and its registry")
     with tarfile.open(package) as archive:
         return json.load(archive.extractfile("package/dist/release/file-format-schema.json"))
 
