@@ -88,6 +88,7 @@ lint: packages-lint packages-test
 	@clang-format --dry-run -Werror $(C_FILES)
 	@shellcheck $(SHELL_FILES)
 	@NODE_PATH=/usr/share/nodejs eslint --format unix $(call find_files,-name '*.js')
+	@tsc -p src/report/html/page
 	@$(PYTHON) -m flake8 $(FOLDERS)
 	@$(if $(TYPED_PYTHON),$(PYTHON) -m mypy $(TYPED_PYTHON))
 	@$(MAKE) -j $(JOBS) -k --output-sync lint-files

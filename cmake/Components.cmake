@@ -49,9 +49,13 @@ function(assay_component name)
   assay_sanitize(assay_${name})
 endfunction()
 
-# Builds every file below `directory` into `target`, as embedded_files (src/base/embedded.h).
-function(assay_embed target directory)
-  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${directory} ${directory}/*)
+# assay_embed(TARGET SYMBOL DIRECTORY [FILE...]): builds these files of the directory, or else all
+# below it, into an array of struct embedded_file (src/base/embedded.h).
+function(assay_embed target symbol directory)
+  set(names ${ARGN})
+  if(NOT names)
+    file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${directory} ${directory}/*)
+  endif()
   set(index 0)
   foreach(name IN LISTS names)
     string(APPEND table "    .quad .Lname${index}, .Lbytes${index}, .Lend${index} - .Lbytes${index}\n")
@@ -63,7 +67,7 @@ function(assay_embed target directory)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded.S)
   file(CONFIGURE OUTPUT ${source} @ONLY CONTENT
        ".section .rodata\n@contents@.section .data.rel.ro, \"aw\"\n.balign 8\n\
-.globl embedded_files\nembedded_files:\n@table@    .quad 0, 0, 0\n\
+.globl @symbol@\n@symbol@:\n@table@    .quad 0, 0, 0\n\
 .section .note.GNU-stack, \"\", %progbits\n")
   set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${paths}")
   target_sources(${target} PRIVATE ${source})

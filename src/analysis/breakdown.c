@@ -444,7 +444,7 @@ static struct error *find_paths(struct breakdown *breakdown)
     const struct grouping *steps = breakdown->grouping;
     if (steps->steps)
         TRY(grouping_find(steps->steps, &steps));
-    if (result_has_call_graph(result) && !find_suffixed(result, "instructions", PATH_SUFFIX))
+    if (result_has_call_graph(result) && !result_has_paths(result))
         return error_create("measure again with 'assay calls --paths'",
                             "this result has callers and callees, but no whole paths");
     TRY(result_open_lines(result, LINES_STORED));

@@ -14,6 +14,13 @@ bool result_has_call_graph(const struct result *result)
     return result_find_quantity(result, "instructions" CALLEE_SUFFIX) != 0;
 }
 
+bool result_has_paths(const struct result *result)
+{
+    return result_has_call_graph(result)
+               ? result_find_quantity(result, "instructions" PATH_SUFFIX) != 0
+               : result->stacks->len > 1;
+}
+
 static guint hash_arc(const void *key)
 {
     const struct call_arc *arc = key;

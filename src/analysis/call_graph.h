@@ -23,6 +23,9 @@ struct call_graph {
 
 bool result_has_call_graph(const struct result *result);
 
+/* Whether it has whole stacks, sampled or counted. */
+bool result_has_paths(const struct result *result);
+
 /* Of the threads that the summary's filter admits. Sets *ret to NULL if the result has none. */
 MUST_CHECK struct error *call_graph_create(const struct summary *summary, struct call_graph **ret);
 void call_graph_destroy(struct call_graph *graph); /* accepts NULL */

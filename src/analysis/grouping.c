@@ -105,16 +105,26 @@ static uint64_t locate_thread(const struct site *at, struct row_key *ret)
     return ANY_ADDRESS;
 }
 
+static const char *name_of_thread(const struct result *result, const struct thread *thread)
+{
+    return thread->name ?: result_process(result, thread->process)->name ?: "thread";
+}
+
+char *thread_title(const struct result *result, uint32_t number)
+{
+    const struct thread *thread = result_thread(result, number);
+    return g_strdup_printf("%s (%d)", name_of_thread(result, thread), thread->tid);
+}
+
 static void describe_thread(const struct site *at, struct description *ret)
 {
     const struct thread *thread = result_thread(at->result, at->key.owner);
     const struct process *process = result_process(at->result, thread->process);
-    const char *name = thread->name ?: process->name ?: "thread";
-    *ret = (struct description){ { { g_strdup_printf("%s (%d)", name, thread->tid) },
+    *ret = (struct description){ { { thread_title(at->result, at->key.owner) },
                                    text_field(process->name),
                                    number_field(process->pid),
                                    number_field(thread->tid),
-                                   text_field(name) } };
+                                   text_field(name_of_thread(at->result, thread)) } };
 }
 
 static uint64_t locate_phase(const struct site *at, struct row_key *ret)

@@ -78,5 +78,8 @@ struct names grouping_names(void); /* release with SCOPED(names) */
 char *function_name(const struct result *result, uint32_t module, uint64_t address,
                     enum demangle_detail detail);
 
+/* "worker (1234)"; for g_free. */
+char *thread_title(const struct result *result, uint32_t number);
+
 /* "exit 0", "SIGSEGV", "still running"; for g_free. */
 char *process_ending(const struct process *process);

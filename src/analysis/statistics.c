@@ -2,15 +2,6 @@
 
 #include <math.h>
 
-bool result_has_intervals(const struct result *result)
-{
-    for (guint number = 1; number < result->labels->len; number++) {
-        if (result_label(result, number)->kind == LABEL_INTERVAL)
-            return true;
-    }
-    return false;
-}
-
 /* The row of what belongs to no interval comes last. */
 static guint count_intervals(const struct breakdown *rows)
 {

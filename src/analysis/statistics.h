@@ -9,8 +9,6 @@ struct statistics {
     long double mean, deviation, minimum, maximum; /* the deviation is the sample's; 0 of one */
 };
 
-bool result_has_intervals(const struct result *result);
-
 /* `rows` are by interval. */
 struct statistics statistics_of(const struct breakdown *rows, guint column);
 

@@ -5,9 +5,9 @@
 
 static struct error *find_format(const char *name, diff_writer **ret)
 {
-    static const char *const names[] = { "text", "markdown", "json", "csv", NULL };
+    static const char *const names[] = { "text", "markdown", "json", "csv", "html", NULL };
     static diff_writer *const writers[] = { diff_write_text, diff_write_markdown, diff_write_json,
-                                            diff_write_csv };
+                                            diff_write_csv, diff_write_html };
     for (size_t i = 0; names[i]; i++) {
         if (g_ascii_strcasecmp(names[i], name) == 0) {
             *ret = writers[i];

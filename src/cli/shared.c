@@ -45,6 +45,8 @@ struct error *read_report_options(const struct options *options, struct report *
     TRY(read_percent("up-to", options->up_to, &ret->arrangement.up_to));
     ret->filter = (struct filter_names){ names_of(options->threads), names_of(options->modules),
                                          names_of(options->functions) };
+    ret->source_directories = names_of(options->source_directories);
+    ret->is_grouping_chosen = options->by != NULL;
     return options->by ? grouping_find(options->by, &ret->grouping) : NULL;
 }
 

@@ -2,15 +2,29 @@
 
 #include <math.h>
 
-long double rows_total(const struct breakdown *rows)
+long double column_total(const struct breakdown *rows, const struct column *column)
 {
-    const struct column *first = breakdown_column(rows, 0);
-    g_autofree char *name = g_strdup(first->definition->name);
+    g_autofree char *name = g_strdup(column->definition->name);
     bool is_inclusive = g_str_has_suffix(name, INCLUSIVE_SUFFIX);
     if (is_inclusive)
         name[strlen(name) - strlen(INCLUSIVE_SUFFIX)] = '\0';
     const struct figure *total = summary_figure(rows->summary, name);
-    return total && (first->is_additive || is_inclusive) ? total->value : NAN;
+    return total && (column->is_additive || is_inclusive) ? total->value : NAN;
+}
+
+long double rows_total(const struct breakdown *rows)
+{
+    return column_total(rows, breakdown_column(rows, 0));
+}
+
+bool row_is_empty(const struct breakdown *rows, const struct row *row)
+{
+    for (guint column = 0; column < rows->columns->len; column++) {
+        long double value = breakdown_value(rows, row, column);
+        if (value != 0 && !isnan(value))
+            return false;
+    }
+    return true;
 }
 
 static int by_rank(const void *first, const void *second)

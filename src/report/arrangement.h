@@ -15,8 +15,12 @@ struct arrangement {
 MUST_CHECK struct error *arrange_rows(const struct arrangement *arrangement,
                                       struct breakdown *rows);
 
-/* What the first column's rows are shares of, or NAN if they are no shares of anything. */
-long double rows_total(const struct breakdown *rows);
+/* What a column's rows are shares of, or NAN if they are no shares of anything. */
+long double column_total(const struct breakdown *rows, const struct column *column);
+long double rows_total(const struct breakdown *rows); /* that of the first */
+
+/* Whether it has no value but 0. */
+bool row_is_empty(const struct breakdown *rows, const struct row *row);
 
 /* Adds the row to `sum`, and returns that as a share of `total`. */
 long double cumulative_percent(long double *sum, const struct row *row, long double total);

@@ -5,6 +5,8 @@
 #include "analysis/row_changes.h"
 #include "report/report.h"
 
+#include <jansson.h>
+
 struct diff {
     const struct comparison *comparison;
     const struct report *report; /* the user's choices, with the new result's summary */
@@ -14,8 +16,16 @@ struct diff {
 
 /* The caller checks `out` for errors. */
 typedef struct error *diff_writer(const struct diff *diff, FILE *out);
-diff_writer diff_write_text, diff_write_markdown, diff_write_json, diff_write_csv;
+diff_writer diff_write_text, diff_write_markdown, diff_write_json, diff_write_csv, diff_write_html;
 
 /* With the columns that a report would have. */
 MUST_CHECK struct error *diff_rows(const struct diff *diff, const struct grouping *grouping,
                                    bool all_quantities, struct row_changes **ret);
+
+/* A sentence on the gate, or on runs that cannot be compared; or NULL. For g_free. */
+char *diff_verdict(const struct diff *diff);
+
+/* "new", "gone", "changed" or "same". */
+const char *diff_row_status(const struct row_changes *rows, const struct row_change *row);
+
+json_t *diff_json_columns(const struct row_changes *rows);

@@ -23,7 +23,7 @@ struct error *diff_rows(const struct diff *diff, const struct grouping *grouping
     return NULL;
 }
 
-static const char *row_status(const struct row_changes *rows, const struct row_change *row)
+const char *diff_row_status(const struct row_changes *rows, const struct row_change *row)
 {
     return !row->rows[OLD]              ? "new"
            : !row->rows[NEW]            ? "gone"
@@ -85,11 +85,24 @@ static json_t *json_from_gate(const GArray *judgements)
     return array;
 }
 
+json_t *diff_json_columns(const struct row_changes *rows)
+{
+    json_t *columns = json_object();
+    for (guint i = 0; i < rows->columns->len; i++) {
+        const struct column *const *of = row_changes_column(rows, i)->of;
+        set_by_text(columns, of[NEW]->definition->name,
+                    json_from_sources(json_pack("{sb}", "additive", of[NEW]->is_additive),
+                                      &of[OLD]->provenance, &of[NEW]->provenance,
+                                      of[NEW]->definition->unit));
+    }
+    return columns;
+}
+
 static json_t *json_without_rows(const struct diff *diff, const struct row_changes *rows)
 {
     const struct comparison *comparison = diff->comparison;
     json_t *totals = json_object(), *metrics = json_object(), *events = json_object();
-    json_t *findings = json_array(), *columns = json_object();
+    json_t *findings = json_array();
     for (guint i = 0; i < comparison->figures->len; i++) {
         const struct figure_change *it =
             &g_array_index(comparison->figures, struct figure_change, i);
@@ -103,20 +116,13 @@ static json_t *json_without_rows(const struct diff *diff, const struct row_chang
     for (guint i = 0; i < comparison->findings->len; i++)
         json_array_append_new(
             findings, json_from_finding(&g_array_index(comparison->findings, struct finding, i)));
-    for (guint i = 0; i < rows->columns->len; i++) {
-        const struct column *const *of = row_changes_column(rows, i)->of;
-        set_by_text(columns, of[NEW]->definition->name,
-                    json_from_sources(json_pack("{sb}", "additive", of[NEW]->is_additive),
-                                      &of[OLD]->provenance, &of[NEW]->provenance,
-                                      of[NEW]->definition->unit));
-    }
     return json_pack("{si so so sb sb so so so so so ss so}", "schema", 1, "old",
                      json_from_side(comparison, OLD), "new", json_from_side(comparison, NEW),
                      "comparable", comparison->is_comparable, "passed",
                      comparison->is_comparable && !gate_count_failures(diff->judgements),
                      "findings", findings, "gate", json_from_gate(diff->judgements), "totals",
                      totals, "metrics", metrics, "events", events, "by", rows->grouping->name,
-                     "columns", columns);
+                     "columns", diff_json_columns(rows));
 }
 
 /* Rows are written one by one, as they can be too many to hold as Jansson values. */
@@ -145,7 +151,7 @@ struct error *diff_write_json(const struct diff *diff, FILE *out)
             json_pack("{so}", rows->grouping->name, json_from_text(row->identity.name));
         if (row->identity.module)
             json_object_set_new(object, "module", json_from_text(row->identity.module));
-        json_object_set_new(object, "status", json_string(row_status(rows, row)));
+        json_object_set_new(object, "status", json_string(diff_row_status(rows, row)));
         json_object_set_new(object, "values", values);
         fputs(i ? ",\n    " : "\n    ", out);
         json_write(object, out);

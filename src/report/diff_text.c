@@ -117,19 +117,26 @@ static void add_headings(struct grid *table, const char *const *headings)
 
 /* ---- The parts. ---- */
 
+char *diff_verdict(const struct diff *diff)
+{
+    guint failures = gate_count_failures(diff->judgements), count = diff->judgements->len;
+    return !diff->comparison->is_comparable ? g_strdup_printf("%shese runs are not comparable.",
+                                                              count ? "The gate failed: t" : "T")
+           : failures ? g_strdup_printf("The gate failed: %u of %u limit%s not met.", failures,
+                                        count, count == 1 ? "" : "s")
+           : count
+               ? g_strdup_printf("The gate passed: %u limit%s met.", count, count == 1 ? "" : "s")
+               : NULL;
+}
+
 static void write_verdict(struct writer *writer)
 {
-    const struct diff *diff = writer->diff;
-    guint failures = gate_count_failures(diff->judgements), count = diff->judgements->len;
-    g_autofree char *text =
-        !diff->comparison->is_comparable
-            ? g_strdup_printf("%shese runs are not comparable.", count ? "The gate failed: t" : "T")
-        : failures ? g_strdup_printf("The gate failed: %u of %u limit%s not met.", failures, count,
-                                     count == 1 ? "" : "s")
-        : count ? g_strdup_printf("The gate passed: %u limit%s met.", count, count == 1 ? "" : "s")
-                : NULL;
+    const GArray *judgements = writer->diff->judgements;
+    g_autofree char *text = diff_verdict(writer->diff);
     if (text)
-        write_words(writer, failures || !count ? STYLE_ERROR : STYLE_STRONG, text);
+        write_words(
+            writer,
+            gate_count_failures(judgements) || !judgements->len ? STYLE_ERROR : STYLE_STRONG, text);
 }
 
 /* The figures that the measurement itself puts first. */
@@ -371,15 +378,6 @@ static void write_rows(struct writer *writer, const struct row_changes *rows, gu
         write_words(writer, STYLE_FAINT, more);
 }
 
-static bool has_regions(const struct result *result)
-{
-    for (guint number = 1; number < result->labels->len; number++) {
-        if (result_label(result, number)->kind == LABEL_REGION)
-            return true;
-    }
-    return false;
-}
-
 static struct error *write_other_table(struct writer *writer, const char *by, guint fewest)
 {
     const struct grouping *grouping;
@@ -408,8 +406,8 @@ static struct error *write_diff(const struct diff *diff, FILE *out, bool is_mark
     write_rows(&writer, rows, is_markdown ? MIN(limit, MAX_MARKDOWN_ROWS) : limit, 1);
     if (!diff->shows_other_tables)
         return NULL;
-    if (has_regions(diff->comparison->summaries[OLD]->result) ||
-        has_regions(diff->report->summary->result))
+    if (result_has_labels(diff->comparison->summaries[OLD]->result, LABEL_REGION) ||
+        result_has_labels(diff->report->summary->result, LABEL_REGION))
         TRY(write_other_table(&writer, "region", 1));
     TRY(write_other_table(&writer, "call", 1));
     const GArray *tables = diff->report->summary->measurement->tables;

@@ -218,7 +218,7 @@ static void write_row(FILE *out, const struct breakdown *rows, const struct row 
         if (field->is_number)
             fputs(field->text, out);
         else
-            json_write(json_from_text(field->text), out);
+            json_write_text(field->text, out);
         fputs(", ", out);
     }
     for (enum role role = ROLE_WAITER; parties && role <= ROLE_HOLDER; role++) {

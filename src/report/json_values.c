@@ -51,6 +51,21 @@ void json_write(json_t *value, FILE *out)
     json_decref(value);
 }
 
+/* Most symbols need no escapes, and Jansson would take most of the time of a large report. */
+void json_write_text(const char *text, FILE *out)
+{
+    const char *end = text;
+    while (end && *end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
+        end++;
+    if (!end || *end) {
+        json_write(json_from_text(text), out);
+        return;
+    }
+    fputc_unlocked('"', out);
+    fputs_unlocked(text, out);
+    fputc_unlocked('"', out);
+}
+
 void json_write_document(json_t *document, FILE *out)
 {
     json_dumpf(document, out, FLAGS | JSON_INDENT(2));

@@ -18,5 +18,7 @@ json_t *json_add_provenance(json_t *object, const struct provenance *provenance)
 /* Writes `value` on one line, without a line end, and releases it. */
 void json_write(json_t *value, FILE *out);
 
+void json_write_text(const char *text, FILE *out); /* as json_from_text has it */
+
 /* Writes `document` for people as well, with a line end, and releases it. */
 void json_write_document(json_t *document, FILE *out);

@@ -2,7 +2,6 @@
 
 #include "analysis/call_graph.h"
 #include "analysis/region_grouping.h"
-#include "analysis/statistics.h"
 #include "base/suggest.h"
 #include "report/numbers.h"
 
@@ -13,6 +12,7 @@ static const struct {
     { "text", report_write_text },
     { "json", report_write_json },
     { "csv", report_write_csv },
+    { "html", report_write_html },
 };
 
 struct error *report_format_find(const char *name, report_writer **ret)
@@ -151,7 +151,7 @@ struct error *report_intervals(const struct report *report, bool all_quantities,
     struct report other = *report;
     bool is_wanted = report->grouping->label_kind == LABEL_INTERVAL ||
                      g_strcmp0(report->summary->measurement->by, "interval") == 0;
-    if (!is_wanted || !result_has_intervals(report->summary->result))
+    if (!is_wanted || !result_has_labels(report->summary->result, LABEL_INTERVAL))
         return NULL;
     TRY(grouping_find("interval", &other.grouping));
     return report_rows(&other, all_quantities, ret);

@@ -11,8 +11,10 @@ struct report {
     const char *const *columns; /* chosen by the user, or empty */
     long limit;                 /* rows; 0 for all, or -1 for the format's default */
     bool is_brief;              /* text for one screen: no details, and no rows that begin with 0 */
+    bool is_grouping_chosen;    /* by the user */
     struct arrangement arrangement;
     struct filter_names filter;
+    const char *const *source_directories; /* where else source files may be */
 };
 
 /* If no grouping was chosen, takes the measurement's own. Gives the summary its filter. */
@@ -20,7 +22,7 @@ MUST_CHECK struct error *report_set_summary(struct report *report, struct summar
 
 /* The caller checks `out` for errors. */
 typedef struct error *report_writer(const struct report *report, FILE *out);
-report_writer report_write_text, report_write_json, report_write_csv;
+report_writer report_write_text, report_write_json, report_write_csv, report_write_html;
 
 MUST_CHECK struct error *report_format_find(const char *name, report_writer **ret);
 
@@ -41,6 +43,10 @@ MUST_CHECK struct error *report_check_columns(const struct report *report,
  * interval. */
 MUST_CHECK struct error *report_intervals(const struct report *report, bool all_quantities,
                                           struct breakdown **ret);
+
+/* The names of the groupings that may say something about the result, and the report's own. Release
+ * with SCOPED(names). */
+struct names report_groupings(const struct report *report);
 
 /* How many of `count` rows to write. */
 guint report_row_count(const struct report *report, guint count, guint default_limit);

@@ -43,16 +43,6 @@ static struct numeral cell(const struct breakdown *rows, const struct row *row, 
                            column > 0 || definition->traits & TRAIT_UPPER_BOUND);
 }
 
-static bool is_empty(const struct breakdown *rows, const struct row *row)
-{
-    for (guint column = 0; column < rows->columns->len; column++) {
-        long double value = breakdown_value(rows, row, column);
-        if (value != 0 && !isnan(value))
-            return false;
-    }
-    return true;
-}
-
 /* A stack goes by its innermost function, with its callers beneath. */
 static const char *name_of(const struct breakdown *rows, const struct description *description)
 {
@@ -224,7 +214,7 @@ struct error *text_write_rows(struct page *page, const struct report *report,
     long double hidden_sum = rows->left_out_sum;
     for (guint i = 0; i < rows->rows->len; i++) {
         struct row *row = rows->rows->pdata[i];
-        if (is_empty(rows, row) && !(rows->grouping->is_ordered && row->key.owner))
+        if (row_is_empty(rows, row) && !(rows->grouping->is_ordered && row->key.owner))
             continue;
         if (report->is_brief && !(row->rank > 0))
             continue;

@@ -374,6 +374,15 @@ uint32_t result_find_quantity(const struct result *result, const char *name)
     return 0;
 }
 
+bool result_has_labels(const struct result *result, enum label_kind kind)
+{
+    for (guint number = 1; number < result->labels->len; number++) {
+        if (result_label(result, number)->kind == kind)
+            return true;
+    }
+    return false;
+}
+
 const char *label_fact(const struct label *label, const char *name)
 {
     for (const char *const *fact = label->facts; fact && fact[0] && fact[1]; fact += 2) {

@@ -78,6 +78,8 @@ uint32_t result_find_quantity(const struct result *result, const char *name); /*
 
 const char *result_find_setting(const struct result *result, const char *name); /* or NULL */
 
+bool result_has_labels(const struct result *result, enum label_kind kind);
+
 const char *label_fact(const struct label *label, const char *name); /* or NULL */
 
 /* ---- Code. ---- */
