@@ -21,6 +21,8 @@ struct evidence {
 
     GArray *meanings;
     enum privilege usual_privilege;
+
+    struct inquiry *inquiry; /* borrowed; NULL unless the rules are advice */
 };
 
 bool result_has_counters(const struct result *result);

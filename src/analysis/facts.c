@@ -2,6 +2,7 @@
  */
 #include "analysis/evidence.h"
 
+#include "analysis/inquiry.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -173,6 +174,8 @@ static double event_fact(const struct evidence *evidence, const struct subject *
 double fact_number(const struct evidence *evidence, const struct subject *subject, enum fact fact,
                    const char *argument)
 {
+    if (fact_is_of_advice(fact))
+        return evidence->inquiry ? inquiry_number(evidence->inquiry, subject->row, fact) : NAN;
     if (fact == FACT_IS_IMPORTED)
         return evidence->is_imported;
     if (fact >= FACT_CPU_IS && fact <= FACT_CPU_HAS_SMT)
@@ -261,6 +264,8 @@ char *fact_text(const struct evidence *evidence, const struct subject *subject, 
 {
     const char *const *command = result_run(evidence->summary->result, 1)->command;
     const struct processor *processor = evidence->interpreter.processor;
+    if (fact_is_of_advice(fact))
+        return evidence->inquiry ? inquiry_text(evidence->inquiry, subject->row, fact) : NULL;
     if (fact == FACT_PROGRAM)
         return *command ? text_command(command) : g_strdup("PROGRAM");
     if (fact == FACT_FILE)

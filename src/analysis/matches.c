@@ -14,6 +14,7 @@ struct candidate {
     struct subject subject;
     double gain;
     bool is_within_margin;
+    struct worth worth;
 };
 
 struct application {
@@ -85,14 +86,24 @@ static struct error *fill(const struct application *application, const char *lea
     return NULL;
 }
 
-static struct error *write_sentences(const struct application *application, GString *out)
+static struct error *write_sentences(const struct application *application, const char *template,
+                                     GString *out)
 {
-    for (const char *at = application->values->rule->text; *at;) {
+    for (const char *at = template; *at;) {
         const char *stop = strstr(at, ". ");
         g_autofree char *sentence = g_strndup(at, stop ? (size_t)(stop + 1 - at) : strlen(at));
         TRY(fill(application, out->len ? " " : "", sentence, false, out));
         at += strlen(sentence) + !!stop;
     }
+    return NULL;
+}
+
+static struct error *write_optional(const struct application *application, const char *template,
+                                    char **ret)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    TRY(write_sentences(application, template ?: "", text));
+    *ret = text->len ? g_strdup(text->str) : NULL;
     return NULL;
 }
 
@@ -105,12 +116,11 @@ static struct error *add_match(const struct application *application,
     if (row)
         rule_values_take_row(values, candidate->subject.rows, row);
     values->subject = candidate->subject;
-    struct match match = { rule, rule->severity, .gain = candidate->gain,
-                           .place = row ? row->place : (struct place){ 0 } };
+    struct match match = { rule, rule->severity, .worth = candidate->worth };
     g_autoptr(GString) text = g_string_new(NULL);
     if (names_run)
         TRY(fill(application, "", "In run {this}:", false, text));
-    TRY(write_sentences(application, text));
+    TRY(write_sentences(application, rule->text, text));
     if (match.severity == SEVERITY_ERROR && values->is_mixed) {
         match.severity = SEVERITY_WARNING;
         g_string_append(
@@ -119,11 +129,16 @@ static struct error *add_match(const struct application *application,
         match.severity = SEVERITY_NOTE;
         g_string_append(text, " But these counts are estimates, and can be that far off.");
     }
+    match.words_length = text->len;
     if (rule->next)
         TRY(fill(application, FINDING_NEXT, rule->next, true, text));
     match.text = g_strdup(text->str);
+    if (values->evidence->inquiry)
+        match.location = inquiry_locate(values->evidence->inquiry, row);
     g_array_append_val(matches, match);
-    return NULL;
+    struct match *added = &g_array_index(matches, struct match, matches->len - 1);
+    TRY(write_optional(application, rule->change, &added->change));
+    return write_optional(application, rule->expect, &added->expect);
 }
 
 /* ---- Subjects. ---- */
@@ -135,6 +150,11 @@ static bool holds(const struct application *application, double margin)
     return !isnan(value) && value != 0;
 }
 
+static double gain_of(const struct application *application)
+{
+    return application->gain ? rule_values_evaluate(application->values, application->gain) : NAN;
+}
+
 static void try_subject(const struct application *application)
 {
     struct rule_values *values = application->values;
@@ -143,8 +163,13 @@ static void try_subject(const struct application *application)
     struct candidate candidate = { values->subject, NAN };
     candidate.is_within_margin =
         values->rule->severity != SEVERITY_NOTE && !holds(application, values->wide_margin);
-    if (application->gain)
-        candidate.gain = rule_values_evaluate(values, application->gain);
+    candidate.gain = gain_of(application);
+    if (values->evidence->inquiry) {
+        candidate.worth =
+            inquiry_weigh(values->evidence->inquiry, values->subject.row, candidate.gain);
+        if (!candidate.worth.is_enough)
+            return;
+    }
     g_array_append_val(application->candidates, candidate);
 }
 
@@ -163,12 +188,21 @@ static struct error *try_rows(const struct application *application, const char 
                               struct breakdown **ret)
 {
     struct rule_values *values = application->values;
+    struct inquiry *inquiry = values->evidence->inquiry;
     const struct grouping *grouping;
-    TRY(error_at(values->rule->file, values->rule->line, grouping_find(by, &grouping)));
+    if (inquiry) {
+        bool has_rows;
+        TRY(inquiry_find_rows(inquiry, gain_of(application), &has_rows));
+        if (!has_rows)
+            return NULL;
+        grouping = inquiry->grouping;
+    } else {
+        TRY(error_at(values->rule->file, values->rule->line, grouping_find(by, &grouping)));
+    }
     TRY(breakdown_create(values->evidence->summary, grouping, names_of(values->columns), ret));
     for (guint i = 0; i < (*ret)->rows->len; i++) {
         const struct row *row = (*ret)->rows->pdata[i];
-        if (!row->key.owner)
+        if (!row->key.owner || (inquiry && !inquiry_admits(inquiry, row)))
             continue;
         rule_values_take_row(values, *ret, row);
         try_subject(application);
@@ -208,8 +242,9 @@ static struct error *apply(const struct evidence *evidence, const struct rule *r
         TRY(try_rows(&application, rule->each, &rows));
 
     /* One impossible run can hide in the sum of many. */
-    bool by_run = is_total && !candidates->len && rule->severity == SEVERITY_ERROR &&
-                  evidence->summary->result->runs->len > 2 && values.condition_columns > 1;
+    bool by_run = is_total && !evidence->inquiry && !candidates->len &&
+                  rule->severity == SEVERITY_ERROR && evidence->summary->result->runs->len > 2 &&
+                  values.condition_columns > 1;
     if (by_run)
         TRY(try_rows(&application, "run", &rows));
     g_array_sort(candidates, compare_candidates);
@@ -220,9 +255,13 @@ static struct error *apply(const struct evidence *evidence, const struct rule *r
     return NULL;
 }
 
-static void clear_match(void *match)
+static void clear_match(void *element)
 {
-    g_free(((struct match *)match)->text);
+    struct match *match = element;
+    g_free(match->text);
+    g_free(match->change);
+    g_free(match->expect);
+    release_location(&match->location);
 }
 
 struct error *matches_find(const struct evidence *evidence, const GArray *rules, GArray **ret)

@@ -2,13 +2,18 @@
 #pragma once
 
 #include "analysis/evidence.h"
+#include "analysis/inquiry.h"
 
 struct match {
     const struct rule *rule;
     enum severity severity; /* the rule's, or less where the counts cannot prove it */
     char *text;             /* ends in FINDING_NEXT and a command, if the rule has one */
-    double gain;            /* NAN if the rule estimates none */
-    struct place place;     /* one of the row's */
+    size_t words_length;    /* of the text before that */
+
+    /* Only for advice. */
+    struct worth worth;
+    struct location location;
+    char *change, *expect; /* NULL if the rule has none */
 };
 
 /* `ret` is an array of struct match for g_array_unref: by rule, and then by gain. */

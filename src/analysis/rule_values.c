@@ -1,6 +1,7 @@
 #include "analysis/rule_values.h"
 
 #include "analysis/gaps.h"
+#include "analysis/inquiry.h"
 
 #include <math.h>
 
@@ -103,8 +104,8 @@ static void study_condition(struct rule_values *values)
         if (origin.meaning && origin.meaning->is_core)
             privileges |= origin.meaning->is_mixed ? 3 : 1U << origin.meaning->privilege;
     }
-    values->is_hopeless =
-        measured && !present && g_ascii_strcasecmp(values->rule->each, "event") != 0;
+    values->is_hopeless = measured && !present && !values->rule->weight &&
+                          g_ascii_strcasecmp(values->rule->each, "event") != 0;
     values->is_mixed = privileges & (privileges - 1);
     values->condition_columns = names_count(values->columns);
 }
@@ -129,6 +130,10 @@ struct rule_values rule_values_create(const struct evidence *evidence, const str
     study_condition(&values);
     if (!values.is_hopeless)
         study_texts(&values);
+    const struct result *result = evidence->summary->result;
+    uint32_t weight = rule->weight ? weight_find(result, rule->weight) : 0;
+    if (weight)
+        add_column(&values, result_quantity(result, weight)->name);
     values.values = g_new0(double, names_count(values.columns) + 1);
     values.counts = g_memdup2(evidence->counts, evidence->event_count * sizeof(*values.counts));
     return values;
@@ -197,7 +202,7 @@ struct error *rule_values_compile(const struct rule_values *values, const char *
     return formula_compile(summary->calculator, summary->definitions, &definition, ret);
 }
 
-static double value_of(const struct rule_values *values, const char *input)
+static double own_value_of(const struct rule_values *values, const char *input)
 {
     const struct evidence *evidence = values->evidence;
     const char *argument = NULL;
@@ -217,6 +222,23 @@ static double value_of(const struct rule_values *values, const char *input)
                                   : *value_of_column(values, origin.figure->name);
     const struct scaled_count *counts = fact == FACT_TOTAL ? evidence->counts : values->counts;
     return (double)meaning_evaluate(origin.meaning, counts, evidence->is_system_wide).value;
+}
+
+/* Advice takes from the program's other results what this one lacks, or has only with the engine's
+ * cost in it. */
+static double value_of(const struct rule_values *values, const char *input)
+{
+    const struct inquiry *inquiry = values->evidence->inquiry;
+    double own = own_value_of(values, input);
+    enum fact fact = inquiry ? fact_find(input, false, &input) : FACT_MARGIN;
+    if (fact != FACT_NONE && fact != FACT_TOTAL)
+        return own;
+    const struct figure *figure = evidence_figure(values->evidence, input);
+    if (!isnan(own) && !(figure && figure_is_inflated(figure)))
+        return own;
+    double other = inquiry_borrow(inquiry, values->subject.rows,
+                                  fact == FACT_TOTAL ? NULL : values->subject.row, input);
+    return isnan(other) ? own : other;
 }
 
 double rule_values_evaluate(const struct rule_values *values, const struct formula *formula)

@@ -1,7 +1,7 @@
 #include "base/numeral.h"
 
+#include <glib.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -44,4 +44,12 @@ struct numeral numeral_grouped(long double value)
     if (!isnan(value))
         snprintf(numeral.text, sizeof(numeral.text), "%#.3Lg", value);
     return numeral;
+}
+
+bool numeral_read_percent(const char *text, double *ret)
+{
+    g_autofree char *number = g_strdelimit(g_strdup(text), ",", '.');
+    char *end;
+    *ret = g_ascii_strtod(number, &end);
+    return end > number && !end[strspn(end, " %")] && *ret >= 0 && *ret <= 100;
 }

@@ -1,6 +1,8 @@
 /* Numbers as text, the same in every locale. Results are returned by value. */
 #pragma once
 
+#include <stdbool.h>
+
 struct numeral {
     char text[48];
 };
@@ -10,3 +12,6 @@ struct numeral numeral_plain(long double value);
 
 /* For people: 1,234,567, or else three significant digits. NAN is "-". */
 struct numeral numeral_grouped(long double value);
+
+/* Reads 2.5, 2,5 or 2.5%. False unless it is from 0 to 100. */
+bool numeral_read_percent(const char *text, double *ret);

@@ -22,6 +22,7 @@ command_runner command_events;
 command_runner command_merge;
 command_runner command_diff, command_annotate, command_export;
 command_runner command_import, command_check;
+command_runner command_advise;
 
 struct command {
     const char *name;

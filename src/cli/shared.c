@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "base/numeral.h"
 #include "base/suggest.h"
 #include "store/output.h"
 
@@ -21,12 +22,7 @@ struct error *open_summary(const struct options *options, struct summary **ret)
 
 static struct error *read_percent(const char *option, const char *text, double *ret)
 {
-    if (!text)
-        return NULL;
-    g_autofree char *number = g_strdelimit(g_strdup(text), ",", '.');
-    char *end;
-    *ret = g_ascii_strtod(number, &end);
-    if (end > number && !end[strspn(end, " %")] && *ret >= 0 && *ret <= 100)
+    if (!text || numeral_read_percent(text, ret))
         return NULL;
     return error_create("give a percentage from 0 to 100", "--%s cannot be '%s'", option, text);
 }

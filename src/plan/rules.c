@@ -1,6 +1,7 @@
 #include "plan/rules.h"
 
 #include "base/embedded.h"
+#include "base/numeral.h"
 #include "base/suggest.h"
 
 #include <string.h>
@@ -15,6 +16,7 @@ static const struct {
     const char *section, *folder;
 } families[RULE_FAMILY_COUNT] = {
     [RULES_CHECK] = { "check", "checks/" },
+    [RULES_ADVICE] = { "advice", "advice/" },
 };
 
 #define DESCRIBE_FACT(identifier, name, is_text) { name, is_text },
@@ -54,37 +56,74 @@ struct definition rule_formula(const struct rule *rule, const char *text)
                                 .is_variable = is_numeric_fact };
 }
 
-static struct error *read_severity(const char *value, enum severity *ret)
+char *rule_id(const struct rule *rule)
 {
-    static const char *const names[] = { "note", "warning", "error", NULL };
-    for (*ret = SEVERITY_NOTE; names[*ret]; ++*ret) {
+    return g_strndup(rule->name, strcspn(rule->name, "."));
+}
+
+static struct error *read_choice(const char *what, const char *const *names, const char *value,
+                                 unsigned *ret)
+{
+    for (*ret = 0; names[*ret]; ++*ret) {
         if (g_ascii_strcasecmp(names[*ret], value) == 0)
             return NULL;
     }
-    return error_unknown("severity", value, names, NULL);
+    return error_unknown(what, value, names, NULL);
+}
+
+static struct error *read_limit(const char *value, unsigned *ret)
+{
+    guint64 limit;
+    if (!g_ascii_string_to_unsigned(value, 10, 1, MAX_LIMIT, &limit, NULL))
+        return error_create("give a whole number from 1 to 1000", "the limit cannot be '%s'",
+                            value);
+    *ret = limit;
+    return NULL;
 }
 
 static struct error *apply_entry(struct rule *rule, const struct ini_entry *entry)
 {
-    static const char *const keys[] = { "each", "when",     "gain",  "text",
-                                        "next", "severity", "limit", NULL };
-    const char **texts[] = { &rule->each, &rule->when, &rule->gain, &rule->text, &rule->next };
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        if (g_ascii_strcasecmp(entry->key, keys[i]) == 0) {
-            *texts[i] = entry->value;
-            return NULL;
-        }
+    static const char *const severities[] = { "note", "warning", "error", NULL };
+    static const char *const bounds[] = { "cpu", "functions", "wall", NULL };
+    const struct {
+        const char *name, **text;
+        bool is_of_advice;
+    } keys[] = {
+        { "each", &rule->each },
+        { "when", &rule->when },
+        { "gain", &rule->gain },
+        { "text", &rule->text },
+        { "next", &rule->next },
+        { "severity" },
+        { "limit" },
+        { "title", &rule->title, true },
+        { "change", &rule->change, true },
+        { "expect", &rule->expect, true },
+        { "weight", &rule->weight, true },
+        { "callees", &rule->callees, true },
+        { "needs", &rule->needs, true },
+        { "bound", NULL, true },
+        { "least", NULL, true },
+    };
+    const char *names[G_N_ELEMENTS(keys) + 1] = { NULL };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        names[i] = keys[i].is_of_advice && rule->family != RULES_ADVICE ? NULL : keys[i].name;
+    unsigned key;
+    TRY(read_choice("key", names, entry->key, &key));
+    if (keys[key].text) {
+        *keys[key].text = entry->value;
+        return NULL;
     }
-    if (g_ascii_strcasecmp(entry->key, "severity") == 0)
-        return read_severity(entry->value, &rule->severity);
-    if (g_ascii_strcasecmp(entry->key, "limit") != 0)
-        return error_unknown("key", entry->key, keys, NULL);
-    guint64 limit;
-    if (!g_ascii_string_to_unsigned(entry->value, 10, 1, MAX_LIMIT, &limit, NULL))
-        return error_create("give a whole number from 1 to 1000", "the limit cannot be '%s'",
-                            entry->value);
-    rule->limit = limit;
-    return NULL;
+    if (g_str_equal(names[key], "severity"))
+        return read_choice("severity", severities, entry->value, &rule->severity);
+    if (g_str_equal(names[key], "bound"))
+        return read_choice("bound", bounds, entry->value, &rule->bound);
+    if (g_str_equal(names[key], "limit"))
+        return read_limit(entry->value, &rule->limit);
+    return numeral_read_percent(entry->value, &rule->least)
+               ? NULL
+               : error_create("give a percentage from 0 to 100", "'least' cannot be '%s'",
+                              entry->value);
 }
 
 static void put(GArray *rules, const struct rule *rule)
@@ -108,6 +147,13 @@ static struct error *check_whole(const GArray *rules, const struct rule *rule)
     if (!rule->when || !rule->text)
         return error_create("give it lines such as 'when = loads > stores' and 'text = ...'",
                             "rule '%s' has no '%s'", name, rule->when ? "text" : "when");
+    if (!rule->callees != (g_ascii_strcasecmp(rule->each, "caller") != 0) ||
+        (rule->callees && !rule->weight))
+        return error_create("give it 'each = caller', 'callees = malloc' and 'weight = time.cpu'",
+                            "rule '%s' has only some of what rows by caller need", name);
+    if (rule->least > 0 && !rule->gain)
+        return error_create("give it a 'gain' in seconds", "rule '%s' has 'least' but no gain",
+                            name);
     return rules->len < MAX_RULES
                ? NULL
                : error_create("remove some", "there are over %d rules", MAX_RULES);
@@ -167,7 +213,8 @@ GPtrArray *rule_list_formulas(const struct rule *rule)
     GPtrArray *formulas = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH_NAME (formula, ((const char *[]){ rule->when, rule->gain, NULL }))
         g_ptr_array_add(formulas, g_strdup(formula));
-    FOR_EACH_NAME (template, ((const char *[]){ rule->text, rule->next, NULL })) {
+    FOR_EACH_NAME (template, ((const char *[]){ rule->text, rule->next ?: "", rule->change ?: "",
+                                                rule->expect, NULL })) {
         for (const char *start, *rest = template;;) {
             g_autofree char *inside = headline_next_name(rest, &start, &rest);
             if (!inside)
@@ -203,5 +250,12 @@ struct error *rule_verify(struct calculator *calculator, const struct definition
     g_autoptr(GPtrArray) formulas = rule_list_formulas(rule);
     for (guint i = 0; i < formulas->len; i++)
         TRY(verify_formula(calculator, definitions, rule, formulas->pdata[i]));
+    g_autofree char *weights = g_ascii_strdown(rule->weight ?: "", -1);
+    g_auto(GStrv) names = g_strsplit_set(weights, " \t,", -1);
+    for (char **name = names; *name; name++) {
+        if (**name && !definitions_find(definitions, DEFINITION_QUANTITY, *name))
+            return error_at(rule->file, rule->line,
+                            definitions_unknown(definitions, DEFINITION_QUANTITY, *name));
+    }
     return NULL;
 }

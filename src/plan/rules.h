@@ -1,5 +1,5 @@
-/* Rules: a condition on a result, and what to say if it holds (docs/checks.md). This is their
- * grammar; analysis/matches.h applies them. */
+/* Rules: a condition on a result, and what to say if it holds (docs/checks.md, docs/advise.md).
+ * This is their grammar; analysis/matches.h applies them. */
 #pragma once
 
 #include "base/ini_file.h"
@@ -9,6 +9,7 @@
 /* Each has a kind of section, and a folder of data/ for its built-in rules. */
 enum rule_family {
     RULES_CHECK,
+    RULES_ADVICE,
     RULE_FAMILY_COUNT,
 };
 
@@ -42,6 +43,22 @@ enum rule_family {
     X(EVENT_IS_ODD, "event.has_odd_scope", false)          \
     X(EVENT_IS_ANY_THREAD, "event.is_any_thread", false)   \
     X(EVENT_ERRATA_COUNT, "event.errata_count", false)     \
+    X(RUN_SECONDS, "run.seconds", false)                   \
+    X(RUN_CLOCK, "run.clock", false)                       \
+    X(RUN_THREADS, "run.threads", false)                   \
+    X(RUN_PROCESSES, "run.processes", false)               \
+    X(ROW_SECONDS, "row.seconds", false)                   \
+    X(ROW_LOOPED, "row.looped_percent", false)             \
+    X(ROW_CHASED, "row.chased_percent", false)             \
+    X(ROW_SPINNING, "row.runtime_percent", false)          \
+    X(ROW_IS_OWN, "row.is_own", false)                     \
+    X(ROW_DATA_SIZE, "row.data_size", false)               \
+    X(ROW_INCLUSIVE, "row.inclusive_instructions", false)  \
+    X(PEERS_COUNT, "peers.count", false)                   \
+    X(PEERS_EXCESS, "peers.excess_percent", false)         \
+    X(FUNCTION, "function", true)                          \
+    X(CALLEE, "callee", true)                              \
+    X(DATA, "data", true)                                  \
     X(PROGRAM, "program", true)                            \
     X(FILE, "file", true)                                  \
     X(CPU, "cpu", true)                                    \
@@ -63,8 +80,20 @@ enum fact {
     FACT_NONE
 };
 
+static inline bool fact_is_of_advice(enum fact fact)
+{
+    return fact >= FACT_RUN_SECONDS && fact <= FACT_DATA;
+}
+
 /* `argument`, which may be NULL, is set to what follows a name that ends in a dot. */
 enum fact fact_find(const char *word, bool is_text, const char **argument);
+
+/* The time that a gain is a part of. */
+enum bound {
+    BOUND_CPU,
+    BOUND_FUNCTIONS, /* the same; and it is at most what a profile gives the row's functions */
+    BOUND_WALL,
+};
 
 struct rule {
     enum rule_family family;
@@ -75,7 +104,18 @@ struct rule {
     const char *text, *next; /* with {formulas} and {facts}; the second may be NULL */
     enum severity severity;
     unsigned limit; /* of matches; those with the greatest gain are kept */
+
+    /* Only for advice (docs/advise.md). Any text may be NULL. */
+    const char *title, *needs;
+    const char *change, *expect; /* like `text` */
+    const char *weight;          /* quantities; the first that a result has says where in a row */
+    const char *callees;         /* patterns; rows are then by the function that calls those */
+    enum bound bound;
+    double least; /* the smallest gain to report, as a percentage of the run */
 };
+
+/* Rules named ID and ID.VARIANT give findings with one id. For g_free. */
+char *rule_id(const struct rule *rule);
 
 /* `ret` says whether the section is a rule's. If so, it replaces any of that name in `rules`. */
 MUST_CHECK struct error *rules_add_section(GArray *rules, const char *file,

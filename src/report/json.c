@@ -3,6 +3,7 @@
 #include "report/report.h"
 
 #include "analysis/statistics.h"
+#include "report/advice.h"
 #include "report/callers.h"
 #include "report/findings.h"
 #include "report/imbalance.h"
@@ -261,6 +262,8 @@ struct error *report_write_json(const struct report *report, FILE *out)
     SCOPED(call_graph) struct call_graph *graph = NULL;
     if (g_str_equal(report->grouping->name, "function"))
         TRY(call_graph_create(summary, &graph));
+    SCOPED(counsel) struct counsel *counsel = NULL;
+    TRY(counsel_for_report(report->summary, &counsel));
 
     fputs("{\n", out);
     write_run(out, summary->result);
@@ -268,6 +271,7 @@ struct error *report_write_json(const struct report *report, FILE *out)
     write_figures(out, "metrics", summary, DEFINITION_METRIC);
     write_events(out, summary->result);
     write_findings(out, summary->findings);
+    write_member(out, "advice", json_from_advice(counsel));
     write_next_steps(out, summary);
     write_processes(out, summary->result);
     if (intervals)

@@ -2,6 +2,7 @@
 #include "report/text_parts.h"
 
 #include "base/text.h"
+#include "report/advice.h"
 #include "report/callers.h"
 #include "report/findings.h"
 #include "report/imbalance.h"
@@ -170,5 +171,5 @@ struct error *report_write_text(const struct report *report, FILE *out)
         write_settings(&page, result->settings);
     page_write_footnotes(&page);
     text_write_next_steps(&page, summary);
-    return NULL;
+    return advice_write_top(&page, report->summary);
 }

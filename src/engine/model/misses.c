@@ -7,6 +7,7 @@
 
 enum {
     NEAR_LINES = 2,
+    NEAR_MISSES = 6,
     LINE_REGION_SHIFT = 12,
     PAGE_REGION_SHIFT = 21
 };
@@ -75,10 +76,30 @@ struct levels {
     unsigned shift;
 };
 
-static __attribute__((noinline)) void count_conflicts(struct hierarchy *own, uint64_t line,
-                                                      uint32_t serial, bool hit_second,
-                                                      uint64_t *counters)
+/* Each instruction of an unrolled sweep has a long stride, but together they skip nothing. */
+static bool has_neighbour(const struct hierarchy *own, unsigned index, unsigned shift)
 {
+    uint64_t line = own->queue[index].address >> shift;
+    bool found = false;
+    for (unsigned i = index - NEAR_MISSES; i != index + NEAR_MISSES + 1; i++) {
+        uint64_t other = own->queue[i % MISS_QUEUE].address >> shift;
+        found |= other == line - 1 || other == line + 1;
+    }
+    return found;
+}
+
+static __attribute__((noinline)) void count_stride(struct hierarchy *own, unsigned index,
+                                                   uint32_t stride, bool hit_second,
+                                                   uint64_t *counters)
+{
+    unsigned shift = own->fronts[SIDE_DATA].shift;
+    if (own->queue[index].site->side != SIDE_DATA ||
+        (stride >> shift && has_neighbour(own, index, shift)))
+        return;
+    counters[LEDGER_STRIDED_MISSES] += stride >> shift != 0;
+    counters[LEDGER_STRIDE_BYTES] += stride >> shift ? stride : 0;
+    uint64_t line = own->queue[index].address >> shift;
+    uint32_t serial = own->drained + index;
     const struct ledger_level first = tier_settings[TIER_CACHES]->data_first;
     struct strided_line *last =
         &own->strided_lines[line * UINT64_C(0x9e3779b97f4a7c15) >> (64 - STRIDED_LINE_BITS)];
@@ -103,15 +124,9 @@ INLINE bool pass_line(struct hierarchy *own, const struct levels *levels, unsign
     charge(counters + LEDGER_FIRST_MISSES, streamed, loads);
     bool hit = level_access(&levels->second, line);
     /* One test passes over no stride, a stride of 0 and one of a line. */
-    if (__builtin_expect((int32_t)(stride & ~(1U << shift)) > 0, 0)) {
-        /* Each instruction of an unrolled sweep has a long stride, but together they skip nothing.
-         */
-        bool skips = stride >> shift && (!is_near || last_in_region == line);
-        counters[LEDGER_STRIDED_MISSES] += skips;
-        counters[LEDGER_STRIDE_BYTES] += skips ? stride : 0;
-        if (miss.site->side == SIDE_DATA && (skips || !(stride >> shift)))
-            count_conflicts(own, line, own->drained + index, hit, counters);
-    }
+    if (__builtin_expect((int32_t)(stride & ~(1U << shift)) > 0, 0) &&
+        (!is_near || last_in_region == line || !(stride >> shift)))
+        count_stride(own, index, stride, hit, counters);
     if (hit)
         return false;
     charge(counters + LEDGER_SECOND_MISSES, streamed, loads);

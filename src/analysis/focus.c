@@ -1,0 +1,133 @@
+#include "analysis/focus.h"
+
+#include <math.h>
+
+uint32_t weight_find(const struct result *result, const char *names)
+{
+    g_autofree char *lower = g_ascii_strdown(names, -1);
+    g_auto(GStrv) words = g_strsplit_set(lower, " \t,", -1);
+    for (char **word = words; *word; word++) {
+        uint32_t number = result_find_quantity(result, *word);
+        const struct stored_quantity *quantity = result_quantity(result, number);
+        if (number && quantity->has_values && !isnan(quantity->total))
+            return number;
+    }
+    return 0;
+}
+
+struct collector {
+    const struct result *result;
+    const struct grouping *grouping;
+    struct foci *foci;
+    uint32_t *amounts; /* by form */
+    /* `focus`, which may be NULL, holds from `place` up to `end`. */
+    struct focus *focus;
+    struct place place;
+    uint64_t end;
+};
+
+static struct focus *obtain(struct foci *foci, struct row_key key)
+{
+    struct focus *focus = g_hash_table_lookup(foci->by_key, &key);
+    if (!focus) {
+        focus = g_new(struct focus, 1);
+        *focus = (struct focus){ key, 0, g_array_new(false, false, sizeof(struct spot)) };
+        g_hash_table_add(foci->by_key, focus);
+        g_ptr_array_add(foci->all, focus);
+    }
+    return focus;
+}
+
+static void add_spot(struct collector *collector, struct spot spot)
+{
+    struct place place = spot.place, last = collector->place;
+    if (place.address >= collector->end || place.address < last.address ||
+        place.scope != last.scope || place.module != last.module || place.stack != last.stack) {
+        struct row_key key = { 0 };
+        collector->end = collector->grouping->locate(
+            &(struct site){ collector->grouping, collector->result, place }, &key);
+        collector->place = place;
+        collector->focus = key.owner ? obtain(collector->foci, key) : NULL;
+    }
+    if (collector->focus) {
+        collector->focus->weight += spot.weight;
+        g_array_append_val(collector->focus->spots, spot);
+    }
+}
+
+static void take_executions(void *context, struct place place, uint64_t executions,
+                            const uint32_t *forms, size_t count)
+{
+    struct collector *collector = context;
+    for (size_t i = 0; executions && i < count; i++) {
+        if (collector->amounts[forms[i]])
+            add_spot(collector, (struct spot){ place, executions * collector->amounts[forms[i]] });
+        place.address += result_form(collector->result, forms[i])->length;
+    }
+}
+
+static void take_value(void *context, struct place place, uint32_t quantity, uint64_t value)
+{
+    struct collector *collector = context;
+    if (quantity == collector->foci->quantity && value)
+        add_spot(collector, (struct spot){ place, value });
+}
+
+static int heavier_focus(const void *first, const void *second)
+{
+    const struct focus *a = *(struct focus *const *)first, *b = *(struct focus *const *)second;
+    return (a->weight < b->weight) - (a->weight > b->weight);
+}
+
+static int heavier_spot(const void *first, const void *second)
+{
+    const struct spot *a = first, *b = second;
+    return (a->weight < b->weight) - (a->weight > b->weight);
+}
+
+static void destroy_focus(void *focus)
+{
+    g_array_unref(((struct focus *)focus)->spots);
+    g_free(focus);
+}
+
+struct error *foci_collect(struct result *result, const struct grouping *grouping,
+                           uint32_t quantity, struct foci **ret)
+{
+    SCOPED(foci) struct foci *foci = g_new(struct foci, 1);
+    *foci = (struct foci){ quantity, g_ptr_array_new_with_free_func(destroy_focus),
+                           g_hash_table_new(row_key_hash, row_key_equal) };
+    g_autofree uint32_t *amounts = g_new0(uint32_t, result->forms->len);
+    struct value_visitor visitor = { .value = take_value };
+    for (guint number = 1; number < result->forms->len; number++) {
+        const struct stored_form *form = result_form(result, number);
+        for (uint32_t i = 0; i < form->weight_count; i++) {
+            const struct weight *weight = result_weight(result, form->first_weight + i);
+            amounts[number] += weight->quantity == quantity ? weight->amount : 0;
+        }
+        if (amounts[number])
+            visitor.executions = take_executions;
+    }
+    if (grouping->needs_lines)
+        TRY(result_open_lines(result, LINES_ALL));
+    TRY(result_scan(result, &visitor, &(struct collector){ result, grouping, foci, amounts }));
+    g_ptr_array_sort(foci->all, heavier_focus);
+    for (guint i = 0; i < foci->all->len; i++)
+        g_array_sort(((struct focus *)foci->all->pdata[i])->spots, heavier_spot);
+    *ret = g_steal_pointer(&foci);
+    return NULL;
+}
+
+void foci_destroy(struct foci *foci)
+{
+    if (!foci)
+        return;
+    g_hash_table_destroy(foci->by_key);
+    g_ptr_array_unref(foci->all);
+    g_free(foci);
+}
+
+const struct focus *foci_find(const struct foci *foci, const struct row_key *key)
+{
+    return g_hash_table_lookup(foci->by_key, key);
+}

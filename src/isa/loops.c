@@ -1,0 +1,210 @@
+#include "isa/loops.h"
+
+#include <Zydis/Zydis.h>
+#include <stdlib.h>
+
+enum {
+    REGISTERS = 16,
+    SLOTS = 47,       /* of the frame, for code that keeps its variables there */
+    WINDOW = 1 << 10, /* instructions that are looked at, around the one in question */
+};
+
+/* A set of holders of values: the general registers, and then slots of the frame. */
+typedef uint64_t holders;
+#define REACHED (UINT64_C(1) << 63)
+#define SCRATCH_REGISTERS 0x0fc7 /* that a call may change */
+
+struct step {
+    size_t offset;
+    int64_t target; /* an offset, or -1 */
+    holders reads, writes, address;
+    bool loads, falls_through;
+};
+
+struct window {
+    struct step steps[WINDOW];
+    int count, subject;
+    int64_t slots[SLOTS];
+    int slot_count;
+};
+
+static holders register_bit(ZydisRegister name)
+{
+    name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    return name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15 && name != ZYDIS_REGISTER_RSP
+               ? UINT64_C(1) << (name - ZYDIS_REGISTER_RAX)
+               : 0;
+}
+
+static bool is_in_frame(const ZydisDecodedOperandMem *memory)
+{
+    return !memory->index && (memory->base == ZYDIS_REGISTER_RSP ||
+                              (memory->base == ZYDIS_REGISTER_RBP && memory->disp.value < 0));
+}
+
+static holders slot_bit(struct window *window, int64_t displacement)
+{
+    int slot = 0;
+    while (slot < window->slot_count && window->slots[slot] != displacement)
+        slot++;
+    if (slot == SLOTS)
+        return 0;
+    window->slots[slot] = displacement;
+    window->slot_count += slot == window->slot_count;
+    return UINT64_C(1) << (REGISTERS + slot);
+}
+
+static void add_operand(struct window *window, const ZydisDecodedOperand *operand,
+                        struct step *step)
+{
+    holders own =
+        operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? register_bit(operand->reg.value) : 0;
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && is_in_frame(&operand->mem)) {
+        own = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN
+                  ? 0
+                  : slot_bit(window, operand->mem.disp.value);
+    } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+        step->address |= register_bit(operand->mem.base) | register_bit(operand->mem.index);
+        step->reads |= step->address;
+        step->loads |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
+    }
+    if (operand->actions & (ZYDIS_OPERAND_ACTION_MASK_READ | ZYDIS_OPERAND_ACTION_CONDWRITE))
+        step->reads |= own;
+    if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+        step->writes |= own;
+}
+
+static struct step describe(struct window *window, const ZydisDecodedInstruction *instruction,
+                            const ZydisDecodedOperand *operands, size_t offset)
+{
+    ZydisInstructionCategory category = instruction->meta.category;
+    struct step step = { offset, -1,
+                         .falls_through = category != ZYDIS_CATEGORY_UNCOND_BR &&
+                                          category != ZYDIS_CATEGORY_RET };
+    for (unsigned i = 0; i < instruction->operand_count; i++)
+        add_operand(window, &operands[i], &step);
+    if (instruction->raw.imm[0].is_relative)
+        step.target = (int64_t)(offset + instruction->length) + instruction->raw.imm[0].value.s;
+    if (category == ZYDIS_CATEGORY_CALL && step.target != 0)
+        return (struct step){ offset, -1, .writes = SCRATCH_REGISTERS, .falls_through = true };
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_XOR && step.reads == step.writes &&
+        operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
+        step.reads = 0;
+    return step;
+}
+
+static size_t decode(const ZydisDecoder *decoder, const uint8_t *code, size_t size)
+{
+    ZydisDecodedInstruction instruction;
+    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder, NULL, code, size, &instruction))
+               ? instruction.length
+               : 1;
+}
+
+static void fill(struct window *window, const uint8_t *code, size_t size, size_t subject)
+{
+    enum {
+        BYTES_BEFORE = 2 * WINDOW
+    };
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    size_t at = 0;
+    while (at + BYTES_BEFORE < subject)
+        at += decode(&decoder, code + at, size - at);
+    window->subject = -1;
+    while (at < size && window->count < WINDOW) {
+        ZydisDecodedInstruction instruction;
+        ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+        if (ZYAN_FAILED(
+                ZydisDecoderDecodeFull(&decoder, code + at, size - at, &instruction, operands)))
+            return;
+        if (at == subject)
+            window->subject = window->count;
+        window->steps[window->count++] = describe(window, &instruction, operands, at);
+        at += instruction.length;
+    }
+}
+
+static int by_offset(const void *key, const void *element)
+{
+    int64_t wanted = *(const int64_t *)key,
+            offset = (int64_t)((const struct step *)element)->offset;
+    return (wanted > offset) - (wanted < offset);
+}
+
+static int target_of(const struct window *window, int index)
+{
+    const struct step *found = bsearch(&window->steps[index].target, window->steps, window->count,
+                                       sizeof(*found), by_offset);
+    return found ? (int)(found - window->steps) : -1;
+}
+
+struct range {
+    int first, last;
+};
+
+static bool join(holders *before, struct range range, int index, holders more)
+{
+    if (index < range.first || index > range.last || !(more & ~before[index]))
+        return false;
+    before[index] |= more;
+    return true;
+}
+
+/* Sets, for each step, the holders whose values may stem from what `source` writes. */
+static void follow(const struct window *window, struct range range, int source, holders *before)
+{
+    for (int i = range.first; i <= range.last; i++)
+        before[i] = 0;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (int i = range.first; i <= range.last; i++) {
+            const struct step *step = &window->steps[i];
+            if (!before[i] && i != source)
+                continue;
+            holders after = i == source || before[i] & step->reads ? before[i] | step->writes
+                                                                   : before[i] & ~step->writes;
+            changed |= step->falls_through && join(before, range, i + 1, after | REACHED);
+            changed |=
+                step->target >= 0 && join(before, range, target_of(window, i), after | REACHED);
+        }
+    }
+}
+
+/* The shortest stretch, from a target to its backward branch, in which the subject can run again.
+ */
+static bool find_loop(const struct window *window, holders *before, struct range *ret)
+{
+    bool found = false;
+    for (int last = window->subject; last < window->count; last++) {
+        struct range range = { target_of(window, last), last };
+        if (range.first < 0 || range.first > window->subject ||
+            (found && last - range.first >= ret->last - ret->first))
+            continue;
+        follow(window, range, window->subject, before);
+        if (before[window->subject]) {
+            *ret = range;
+            found = true;
+        }
+    }
+    return found;
+}
+
+struct loop_role loop_role_of(const uint8_t *code, size_t size, size_t offset)
+{
+    struct window window = { 0 };
+    holders before[WINDOW];
+    struct range loop;
+    fill(&window, code, size, offset);
+    if (window.subject < 0 || !find_loop(&window, before, &loop))
+        return (struct loop_role){ 0 };
+    for (int i = loop.first; i <= loop.last; i++) {
+        if (!window.steps[i].loads || !window.steps[i].writes)
+            continue;
+        follow(&window, loop, i, before);
+        if (before[i] & window.steps[i].address &&
+            before[window.subject] & window.steps[window.subject].address)
+            return (struct loop_role){ true, true };
+    }
+    return (struct loop_role){ .is_in_loop = true };
+}
