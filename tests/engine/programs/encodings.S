@@ -145,7 +145,8 @@ function odd_calls
     lea 1f(%rip), %rax
     mov %rax, -8(%rsp)
     notrack jmp *-8(%rsp)
-1:  bnd call return_seven
+1:  .byte 0xf2 /* bnd, which newer assemblers know only with MPX */
+    call return_seven
     mov %rsp, %rax
     sub %rsi, %rax
     rep ret
