@@ -79,7 +79,7 @@ FOLDERS = $(wildcard .ci bench examples include lib scripts share src tests tool
 find_files = $(shell find $(FOLDERS) -type f $(1) | sort)
 C_FILES = $(call find_files,\( -name '*.[ch]' -o -name '*.cc' \))
 TYPED_PYTHON = $(filter-out tests/%,$(call find_files,-name '*.py'))
-SHELL_FILES = $(shell grep -rlIE '^.!.*[/ ](ba)?sh$$' $(FOLDERS) --exclude='*.py')
+SHELL_FILES = $(shell grep -rlIE '^.!.*[/ ](ba)?sh$$' $(FOLDERS) --exclude='*.py') share/completion/assay.bash
 
 format:
 	@clang-format -i $(C_FILES)
