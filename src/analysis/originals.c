@@ -87,10 +87,23 @@ static void split_lines(GString *text, struct source_text *source)
     source->lines = (GStrv)g_ptr_array_free(lines, false);
 }
 
+/* Someone else's result can name any file as a source, and a report may be passed on. */
+static bool looks_like_source(const char *path)
+{
+    static const char suffixes[] =
+        " c cc cp cpp cxx c++ h hh hpp hxx h++ inc inl ipp tcc def s asm "
+        "f for f77 f90 f95 f03 f08 rs go zig d adb ads pas pp cu cuh m "
+        "mm swift ml hs nim pyx y l ";
+    const char *dot = strrchr(path, '.');
+    g_autofree char *word = g_strdup_printf(" %s ", dot ? dot + 1 : "");
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    return strcasestr(suffixes, word) || g_str_has_prefix(whole, "/usr/include/");
+}
+
 static struct source_text *read_source(const struct originals *originals, const char *path)
 {
     static const char *const complaints[] = {
-        [UNCHECKED] = "could not be checked against the run, so its lines may be wrong",
+        [UNCHECKED] = "could not be checked against the run",
         [NEWER_THAN_PROGRAM] = "has changed since the program was built",
         [CHANGED] = "has changed since the run",
     };
@@ -117,15 +130,15 @@ static struct source_text *read_source(const struct originals *originals, const 
     }
     struct source_text *source = g_new0(struct source_text, 1);
     bool has_changed = best_state == CHANGED || best_state == NEWER_THAN_PROGRAM;
-    if (best && (!has_changed || originals->search.accepts_changes))
+    bool is_withheld = has_changed || (best_state == UNCHECKED && !looks_like_source(path));
+    if (best && (!is_withheld || originals->search.accepts_changes))
         split_lines(best, source);
     source->is_absent = best_state == ABSENT;
     if (best_state != SAME && best_state != ABSENT)
         source->notice =
             g_strdup_printf("%s %s%s.", path, complaints[best_state],
-                            !has_changed    ? ""
-                            : source->lines ? ", so its lines may be wrong"
-                                            : ", so its text is left out; --force shows it");
+                            source->lines ? ", so its lines may be wrong"
+                                          : ", so its text is left out; --force shows it");
     return source;
 }
 

@@ -116,6 +116,7 @@ static void read_named_text(GArray *texts, struct cursor *row)
 static void read_setting(struct result *result, struct cursor *row)
 {
     read_named_text(result->settings, row);
+    row->failed |= result->settings->len > RESULT_MAX_SETTINGS;
 }
 
 static void read_definitions(struct result *result, struct cursor *row)
@@ -137,6 +138,7 @@ static void read_event(struct result *result, struct cursor *row)
     event.value = take_number(row);
     event.provenance = take_provenance(row);
     g_array_append_val(result->events, event);
+    row->failed |= result->events->len > RESULT_MAX_EVENTS;
 }
 
 static void read_quantity(struct result *result, struct cursor *row)

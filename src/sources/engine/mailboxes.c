@@ -53,7 +53,8 @@ struct error *mail_service_start(struct mail_service *service)
     if (!failure)
         return NULL;
     kill(service->program, SIGKILL);
-    return error_from_errno(failure, NULL, "cannot start a thread to answer the engine");
+    return error_from_errno(failure, "raise the limits (ulimit -u, ulimit -v)",
+                            "cannot start a thread to answer the engine");
 }
 
 struct error *mail_service_stop(struct mail_service *service)

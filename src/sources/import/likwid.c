@@ -240,6 +240,7 @@ struct error *likwid_read_line(struct likwid *reader, struct line *line, bool *r
     *ret = table || reader->table;
     if (!*ret)
         return NULL;
+    reader->sheet->may_be_cut |= line->lacks_end && is_in_events && !g_str_has_suffix(text, "|");
     char *fields[MAX_COLUMNS];
     unsigned count = split_fields(text + (*text == '|'), reader->separator, fields, MAX_COLUMNS);
     if (!table)

@@ -95,7 +95,8 @@ struct error *lines_read(const struct import *import,
             continue;
         }
         bool has_end = length < held;
-        struct line line = { text, length, number, !has_end && window.offset < import->size };
+        struct line line = { text, length, number, !has_end && window.offset < import->size,
+                             !has_end && window.offset == import->size };
         window.start += length + has_end + (text[length] == '\r' && text[length + 1] == '\n');
         number += has_end && number < G_MAXINT;
         if (!is_skipping) {

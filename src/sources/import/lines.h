@@ -11,7 +11,8 @@ struct line {
     char *text; /* may be changed; has no line end, colour codes or space at its end */
     size_t length;
     int number;
-    bool is_cut; /* it was longer than MAX_LINE_SIZE */
+    bool is_cut;    /* it was longer than MAX_LINE_SIZE */
+    bool lacks_end; /* it is the last, and the file may have been cut in it */
 };
 
 /* An error that `visit` returns ends the reading, and gets the line's place. */

@@ -278,6 +278,7 @@ struct error *perf_stat_read_line(struct perf_stat *reader, const struct line *l
         }
     }
     reader->may_continue = reader->is_text;
+    reader->sheet->may_be_cut |= line->lacks_end && g_str_has_suffix(text, reader->row.event);
     return reader->awaits_event ? NULL : add_row(reader, &reader->row, line->number);
 }
 

@@ -72,6 +72,7 @@ struct sheet {
     const char *processor_names[2]; /* what the file calls it, the most telling first; or NULL */
     bool includes_kernel;           /* unless an event's name says otherwise */
     const char *caveat;             /* of every total, or NULL */
+    bool may_be_cut;                /* the file ends within a count or the name of its event */
     unsigned repeats;               /* values are means of this many runs, or 0 */
 
     guint stride; /* how many intervals are joined into a slice */

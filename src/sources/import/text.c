@@ -35,8 +35,14 @@ static struct error *read_text(const struct import *import, struct store *store)
     for (int attempt = 0; attempt < 2; attempt++) {
         SCOPED(sheet) struct sheet *sheet = sheet_create();
         TRY(scan(import, sheet, attempt > 0));
-        if (sheet_has_events(sheet))
-            return sheet_store(sheet, import, store);
+        if (!sheet_has_events(sheet))
+            continue;
+        TRY(sheet_store(sheet, import, store));
+        if (sheet->may_be_cut && store)
+            store_add_finding(store, "may-be-cut", SEVERITY_NOTE,
+                              "The file ends in a row, without a line end. If it was cut there, "
+                              "the last count or the name of its event is incomplete.");
+        return NULL;
     }
     return explain_lack_of_counts(import);
 }
