@@ -56,16 +56,18 @@ test-all:
 bench: build packages-bench
 	$(PYTHON) bench/run.py $(ARGS)
 
-# Fuzzes the importers. An input that fails is left in build-fuzz; keep it in the samples.
+# Fuzzes the importers and the result reader. An input that fails is left in build-fuzz; keep it in the samples.
 SECONDS ?= 120
 fuzz: packages-fuzz
 	@CC=clang $(CONFIGURE) -B build-fuzz -DASSAY_SANITIZE=ON -DASSAY_FUZZ=ON >/dev/null
-	@ninja -C build-fuzz fuzz-readers fuzz-import fuzz-perf-data && mkdir -p build-fuzz/corpus-readers build-fuzz/corpus-import
+	@ninja -C build-fuzz fuzz-readers fuzz-import fuzz-perf-data fuzz-result && mkdir -p build-fuzz/corpus-readers build-fuzz/corpus-import
 	cd build-fuzz && for target in readers import; do tests/import/fuzz-$$target -max_len=4096 \
 		-max_total_time=$(SECONDS) -timeout=10 corpus-$$target ../tests/import/samples || exit; done
 	@[ -d build-fuzz/corpus-perf-data ] || tests/profile/fuzz-seeds build-fuzz/corpus-perf-data
 	cd build-fuzz && tests/profile/fuzz-perf-data -max_len=20000 -max_total_time=$(SECONDS) \
 		-timeout=20 corpus-perf-data
+	cd build-fuzz && mkdir -p corpus-result && RESULTS=../tests/faults/results tests/faults/fuzz-result \
+		-max_len=96 -len_control=0 -close_fd_mask=3 -max_total_time=$(SECONDS) -timeout=20 corpus-result
 
 clean:
 	rm -rf build build-sanitized build-arm build-clang build-fuzz build-package

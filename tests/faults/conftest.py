@@ -1,0 +1,51 @@
+import os
+import shutil
+import sys
+
+import pytest
+from situations import HERE, MEASUREMENTS, OUT, READERS, WRITERS, newest_kept, unpack
+from situations import without_rights
+
+sys.path.append(str(HERE.parent))
+from counters.conftest import mock, software_events  # noqa: E402, F401
+
+
+@pytest.fixture(scope="session")
+def busy(compile_program):
+    """Spends 20 ms in `spin`, and prints a word."""
+    return compile_program("""
+        #include <stdio.h>
+        #include <time.h>
+        __attribute__((noinline)) static void spin(void)
+        {
+            for (volatile int i = 0; i < 1000000; i++)
+                continue;
+        }
+        int main(void)
+        {
+            for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 50;)
+                spin();
+            puts("ran");
+        }""", name="busy")
+
+
+@pytest.fixture
+def environment(kind, request):
+    return request.getfixturevalue("mock")("haswell").env if kind == "counters" else os.environ
+
+
+@pytest.fixture
+def attempt(assay, kind, environment, busy, tmp_path):
+    """Runs the test's `kind` of command without rights, beside the files that it needs."""
+    for name in "old", "new":
+        unpack(newest_kept("count"), tmp_path / name)
+    shutil.copy(HERE.parent / "import" / "samples" / "stat.txt", tmp_path)
+
+    def run(output=OUT, program=(busy,), limits=(), **options):
+        words = READERS.get(kind) or [*(MEASUREMENTS | WRITERS)[kind], *output]
+        words = words + ["--", *program] if kind in MEASUREMENTS else words
+        defaults = dict(env=environment, status=None, errors="replace",
+                        preexec_fn=without_rights(**dict(limits)))
+        return assay(*words, **(defaults | options))
+
+    return run
