@@ -1,16 +1,15 @@
 #include "procfs/glimpse.h"
 
+#include "procfs/deputy.h"
 #include "procfs/repair.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
 enum {
-    DEPUTY_STACK_SIZE = 4 << 20,
     BLOCKED_TRIES = 3,
     PATIENCE_NS = 20000000,
     LAST_PATIENCE_NS = 1000000000,
@@ -42,6 +41,7 @@ static enum glimpse_result read_blocked(struct proc_tree *tree, struct proc_thre
     ret->pc = strtoull(at, &at, 16);
     if (!ret->pc)
         return GLIMPSE_MOVED;
+    proc_process_need_mappings(tree, thread);
     repair_hide(thread, ret);
     copy_stack(tree, thread, ret);
     ret->timeslices = proc_thread_timeslices(tree, thread);
@@ -65,13 +65,18 @@ enum glimpse_result glimpse_blocked(struct proc_tree *tree, struct proc_thread *
     return GLIMPSE_MOVED;
 }
 
+static bool can_stop(const struct proc_tree *tree, const struct proc_thread *thread)
+{
+    int64_t age_ns = tree->refreshed_ns - thread->process->first_seen_ns;
+    return !thread->is_interrupted && thread->state && (!thread->unseen_ns || age_ns >= NEWBORN_NS);
+}
+
 static bool interrupt(struct proc_tree *tree, struct proc_thread *thread)
 {
-    struct proc_process *process = thread->process;
-    if (thread->is_interrupted || !thread->state ||
-        tree->refreshed_ns - process->first_seen_ns < (thread->unseen_ns ? NEWBORN_NS : 0))
+    if (!can_stop(tree, thread))
         return false;
-    const char *refusal = repair_refusal(process);
+    proc_process_need_mappings(tree, thread);
+    const char *refusal = repair_refusal(thread->process);
     if (refusal) {
         tree->stop_refusal = refusal;
         return false;
@@ -112,17 +117,31 @@ static void release(struct proc_tree *tree, const siginfo_t *stop, glimpse_recei
         receive(context, thread, &glimpse);
 }
 
+static bool status_names_us(const struct proc_thread *thread, const char *key)
+{
+    g_autofree char *pid = proc_thread_status(thread, key);
+    return pid && strtol(pid, NULL, 10) == getpid();
+}
+
+/* A thread that calls exec takes its leader's number, and will stop under that. */
+static bool is_traced_as_leader(const struct proc_tree *tree, const struct proc_thread *thread)
+{
+    const struct proc_thread *leader =
+        g_hash_table_lookup(tree->by_tid, GINT_TO_POINTER(thread->process->pid));
+    return leader && leader != thread && !leader->is_interrupted &&
+           status_names_us(leader, "TracerPid");
+}
+
 /* A traced thread's end goes to us first, and to its parent when we have taken it. That of our own
  * child stays for whoever waits for it. */
-static bool has_gone(const struct proc_thread *thread)
+static bool has_gone(const struct proc_tree *tree, const struct proc_thread *thread)
 {
     siginfo_t end = { 0 };
     if (waitid(P_PID, thread->tid, &end, WEXITED | WNOHANG | WNOWAIT | __WALL))
-        return true;
+        return !is_traced_as_leader(tree, thread);
     if (!end.si_pid || end.si_code == CLD_TRAPPED)
         return false;
-    g_autofree char *parent = proc_thread_status(thread, "PPid");
-    if (thread->tid != thread->process->pid || !parent || strtol(parent, NULL, 10) != getpid())
+    if (thread->tid != thread->process->pid || !status_names_us(thread, "PPid"))
         waitid(P_PID, thread->tid, &end, WEXITED | WNOHANG | __WALL);
     return true;
 }
@@ -148,7 +167,7 @@ static void collect(struct proc_tree *tree, int64_t patience_ns, glimpse_receive
         }
         for (guint i = tree->interrupted->len; i-- > 0;) {
             struct proc_thread *thread = tree->interrupted->pdata[i];
-            if (has_gone(thread)) {
+            if (has_gone(tree, thread)) {
                 thread->is_interrupted = false;
                 g_ptr_array_remove_index_fast(tree->interrupted, i);
             }
@@ -167,59 +186,53 @@ struct round {
     void *context;
 };
 
-static void stop_all(const struct round *round, int64_t patience_ns)
+static void stop_all(void *argument)
 {
+    const struct round *round = argument;
     bool any = false;
     for (guint i = 0; i < round->threads->len; i++)
         any |= interrupt(round->tree, round->threads->pdata[i]);
     if (round->tree->interrupted->len)
-        collect(round->tree, any ? patience_ns : 0, round->receive, round->context);
+        collect(round->tree, any ? PATIENCE_NS : 0, round->receive, round->context);
 }
 
-static int deputise(void *round)
+static void let_go(void *argument)
 {
-    setpgid(0, 0);
-    stop_all(round, LAST_PATIENCE_NS);
-    return 0;
+    struct proc_tree *tree = argument;
+    if (tree->interrupted->len)
+        collect(tree, LAST_PATIENCE_NS, NULL, NULL);
 }
 
-/* A process of its own makes the stops, in our memory while we wait. If we are killed meanwhile, it
- * lives to make the calls good. It cannot serve for our own children: Yama lets only an ancestor
- * trace those. */
-static bool stop_by_deputy(struct round *round)
+/* The deputy is the tracer where it may be. If we are killed, it lives to make the calls good. */
+static void as_tracer(struct proc_tree *tree, void (*work)(void *), void *argument)
 {
-    struct proc_tree *tree = round->tree;
-    tree->deputy_stack = tree->deputy_stack ?: g_malloc(DEPUTY_STACK_SIZE);
-    pid_t deputy = clone(deputise, tree->deputy_stack + DEPUTY_STACK_SIZE,
-                         CLONE_VM | CLONE_VFORK | CLONE_FILES, round);
-    if (deputy < 0)
-        return false;
-    waitpid(deputy, NULL, __WALL);
-    /* Its end has let go of any that were still busy in the kernel. */
-    for (guint i = 0; i < tree->interrupted->len; i++)
-        ((struct proc_thread *)tree->interrupted->pdata[i])->is_interrupted = false;
-    g_ptr_array_set_size(tree->interrupted, 0);
-    return true;
+    if (!tree->must_trace_itself && !tree->deputy)
+        tree->deputy = deputy_create(let_go, tree);
+    if (tree->must_trace_itself || !deputy_run(tree->deputy, work, argument)) {
+        tree->must_trace_itself = true;
+        work(argument);
+    }
 }
 
 void glimpse_running(struct proc_tree *tree, const GPtrArray *threads, glimpse_receiver *receive,
                      void *context)
 {
-    if (!threads->len && !tree->interrupted->len)
+    bool any = tree->interrupted->len;
+    for (guint i = 0; i < threads->len; i++)
+        any |= can_stop(tree, threads->pdata[i]);
+    if (!any)
         return;
     /* Ctrl-Z must not leave a thread stopped with us. */
     sigset_t suspending, before;
     sigemptyset(&suspending);
     sigaddset(&suspending, SIGTSTP);
     sigprocmask(SIG_BLOCK, &suspending, &before);
-    struct round round = { tree, threads, receive, context };
-    if (tree->is_our_child || tree->interrupted->len || !stop_by_deputy(&round))
-        stop_all(&round, PATIENCE_NS);
+    as_tracer(tree, stop_all, &(struct round){ tree, threads, receive, context });
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
 void proc_tree_let_go(struct proc_tree *tree)
 {
     if (tree->interrupted->len)
-        collect(tree, LAST_PATIENCE_NS, NULL, NULL);
+        as_tracer(tree, let_go, tree);
 }

@@ -47,5 +47,5 @@ typedef void glimpse_receiver(void *context, struct proc_thread *thread,
 void glimpse_running(struct proc_tree *tree, const GPtrArray *threads, glimpse_receiver *receive,
                      void *context);
 
-/* Waits a little for such busy threads. The kernel lets go of any others when assay exits. */
+/* Waits a little for such busy threads. The kernel lets go of any others when the tracer exits. */
 void proc_tree_let_go(struct proc_tree *tree);

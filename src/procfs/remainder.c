@@ -108,6 +108,32 @@ static bool advance_message(pid_t tid, uint64_t address, uint64_t done, struct r
            advance_vector(tid, (uintptr_t)message.msg_iov, message.msg_iovlen, done, ret);
 }
 
+static bool advance_messages(uint64_t *vector_and_count, uint64_t done)
+{
+    vector_and_count[0] += done * sizeof(struct mmsghdr);
+    vector_and_count[1] = MIN((uint32_t)vector_and_count[1], UIO_MAXIOV);
+    return shorten(&vector_and_count[1], done);
+}
+
+/* A stream can take a part of a message, whose length a second call could not put right. */
+static bool was_sent_whole(pid_t tid, uint64_t address, struct remainder *scratch)
+{
+    struct mmsghdr sent;
+    bool is_whole = proc_read_memory(tid, address, &sent, sizeof(sent)) == sizeof(sent) &&
+                    !advance_vector(tid, (uintptr_t)sent.msg_hdr.msg_iov, sent.msg_hdr.msg_iovlen,
+                                    sent.msg_len, scratch);
+    scratch->part_count = 0;
+    return is_whole;
+}
+
+/* recvmmsg leaves there what remains of its timeout. */
+static bool has_time_left(pid_t tid, uint64_t address)
+{
+    struct timespec left = { 0 };
+    proc_read_memory(tid, address, &left, sizeof(left));
+    return !address || left.tv_sec || left.tv_nsec;
+}
+
 bool remainder_find(const struct proc_thread *thread, long number, const uint64_t arguments[6],
                     uint64_t done, struct remainder *ret)
 {
@@ -136,6 +162,22 @@ bool remainder_find(const struct proc_thread *thread, long number, const uint64_
                takes_all(thread, a[0]);
     case SYS_recvmsg:
         return receives_all(thread, a[0], a[2]) && advance_message(thread->tid, a[1], done, ret);
+    case SYS_sendmmsg:
+        return advance_messages(a + 1, done) && !(a[3] & MSG_DONTWAIT) && takes_all(thread, a[0]) &&
+               was_sent_whole(thread->tid, a[1] - sizeof(struct mmsghdr), ret);
+    case SYS_recvmmsg:
+        return advance_messages(a + 1, done) && !(a[3] & (MSG_DONTWAIT | MSG_WAITFORONE)) &&
+               takes_all(thread, a[0]) && has_time_left(thread->tid, a[4]);
+    case SYS_splice: /* out of a pipe it goes on until that is empty, and then does not wait */
+        a[5] |= SPLICE_F_NONBLOCK;
+        return shorten(&a[4], done) && is_pipe(thread, a[0]) && !is_pipe(thread, a[2]) &&
+               (is_file(thread, a[2]) || takes_all(thread, a[2]));
+#ifdef SYS_getdents
+    case SYS_getdents:
+#endif
+    case SYS_getdents64: /* fails, and so adds nothing, if no further entry fits */
+        a[2] = (uint32_t)a[2];
+        return advance(a + 1, done);
     case SYS_sendfile:
         return shorten(&a[3], done) && is_file(thread, a[1]) && !is_pipe(thread, a[0]) &&
                (is_file(thread, a[0]) || takes_all(thread, a[0]));

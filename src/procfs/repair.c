@@ -22,26 +22,33 @@ enum {
 
 /* On the thread's stack while it finishes a transfer. */
 struct frame {
-    uint64_t done, rdi, rsi, rdx, r10, r8, flags, pc, sp;
+    uint64_t done, rdi, rsi, rdx, r10, r8, r9, flags, pc, sp;
 };
 
-/* Makes the call, adds what was done before, and returns as the program's own call would have. */
+/* Makes the call, adds what was done before, and returns as the program's own call would have. An
+ * interrupted recvmmsg leaves the kernel's ERESTARTSYS in its socket, for the next call to take. */
 extern const char repair_finisher[FINISHER_ROOM];
 __asm__(".pushsection .rodata\n"
         "repair_finisher:\n"
         "    syscall\n"
-        "    xor %ecx, %ecx\n"
-        "    test %rax, %rax\n"
-        "    cmovs %rcx, %rax\n"
-        "    pop %rcx\n"
-        "    add %rcx, %rax\n"
-        "    pop %rdi; pop %rsi; pop %rdx; pop %r10; pop %r8\n"
-        "    popfq\n"
-        "    pop %rcx\n"
-        "    pop %rsp\n"
-        "    jmp *%rcx\n"
-        ".org repair_finisher + 64\n"
-        ".popsection\n");
+        "    cmp $-512, %rax\n"
+        "    jne 1f\n"
+        "    mov $" G_STRINGIFY(
+            SYS_recvmmsg) ", %eax\n"
+                          "    jmp repair_finisher\n"
+                          "1:\n"
+                          "    xor %ecx, %ecx\n"
+                          "    test %rax, %rax\n"
+                          "    cmovs %rcx, %rax\n"
+                          "    pop %rcx\n"
+                          "    add %rcx, %rax\n"
+                          "    pop %rdi; pop %rsi; pop %rdx; pop %r10; pop %r8; pop %r9\n"
+                          "    popfq\n"
+                          "    pop %rcx\n"
+                          "    pop %rsp\n"
+                          "    jmp *%rcx\n"
+                          ".org repair_finisher + 64\n"
+                          ".popsection\n");
 
 static uint64_t finisher_address(const struct proc_process *process)
 {
@@ -105,7 +112,7 @@ static void leave_finisher(const struct proc_thread *thread, struct user_regs_st
         return;
     r->rax += frame.done;
     r->rdi = frame.rdi, r->rsi = frame.rsi, r->rdx = frame.rdx, r->r10 = frame.r10;
-    r->r8 = frame.r8, r->rip = r->rcx = frame.pc, r->rsp = frame.sp;
+    r->r8 = frame.r8, r->r9 = frame.r9, r->rip = r->rcx = frame.pc, r->rsp = frame.sp;
 }
 
 static uint64_t signal_set(const struct proc_thread *thread, const char *key)
@@ -151,13 +158,13 @@ static void finish_transfer(const struct proc_thread *thread, int signal, struct
         handler_is_due(thread, signal) || !install_finisher(thread->tid, finisher) ||
         (rest.part_count && !push_vector(thread->tid, &rest, &sp)))
         return;
-    struct frame frame = { r.rax, r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.eflags, r.rip, r.rsp };
+    struct frame frame = { r.rax, r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9, r.eflags, r.rip, r.rsp };
     r.rsp = sp - sizeof(frame);
     r.rip = finisher;
     r.rax = r.orig_rax;
     r.orig_rax = NO_SYSCALL;
     r.rdi = rest.arguments[0], r.rsi = rest.arguments[1], r.rdx = rest.arguments[2];
-    r.r10 = rest.arguments[3], r.r8 = rest.arguments[4];
+    r.r10 = rest.arguments[3], r.r8 = rest.arguments[4], r.r9 = rest.arguments[5];
     if (poke(thread->tid, r.rsp, &frame, sizeof(frame)))
         ptrace(PTRACE_SETREGS, thread->tid, 0, &r);
 }

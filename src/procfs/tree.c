@@ -1,12 +1,11 @@
 #include "procfs/tree.h"
 
+#include "procfs/deputy.h"
 #include "procfs/glimpse.h"
 #include "procfs/stat.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -66,6 +65,13 @@ static void read_mappings(const struct proc_tree *tree, struct proc_process *pro
     process->checked_ns = tree->refreshed_ns;
 }
 
+void proc_process_need_mappings(const struct proc_tree *tree, const struct proc_thread *thread)
+{
+    int64_t checked_ns = thread->process->checked_ns;
+    if (!checked_ns || tree->refreshed_ns - checked_ns > MAPPINGS_LIFE_NS)
+        read_mappings(tree, thread->process, thread->tid);
+}
+
 const struct proc_mapping *proc_process_locate(const struct proc_tree *tree,
                                                struct proc_process *process, uint64_t address)
 {
@@ -85,7 +91,7 @@ bool proc_process_look_again(const struct proc_tree *tree, const struct proc_thr
     return process->mappings.generation != generation;
 }
 
-static void read_program(const struct proc_tree *tree, const struct proc_thread *thread)
+static void read_program(const struct proc_thread *thread)
 {
     struct proc_process *process = thread->process;
     size_t size = 0;
@@ -99,7 +105,7 @@ static void read_program(const struct proc_tree *tree, const struct proc_thread 
     process->path = g_file_read_link(link, NULL) ?: g_strdup(thread->name);
     process->command = g_strv_builder_end(command);
     process->image++;
-    read_mappings(tree, process, thread->tid);
+    process->checked_ns = 0;
 }
 
 static void destroy_process(void *element)
@@ -145,11 +151,10 @@ static bool read_stat(struct proc_tree *tree, struct proc_thread *thread)
     uint64_t code_end = stat.fields[STAT_CODE_END];
     uint64_t layout = code_end ? code_end * 31 + stat.fields[STAT_STACK_START] : 0;
     struct proc_process *process = thread->process;
+    process->counted_threads = stat.fields[STAT_THREADS];
     if (!process->image || (layout && layout != process->layout)) {
         process->layout = layout;
-        read_program(tree, thread);
-    } else if (tree->refreshed_ns - process->checked_ns > MAPPINGS_LIFE_NS) {
-        read_mappings(tree, process, thread->tid);
+        read_program(thread);
     }
     return true;
 }
@@ -157,10 +162,13 @@ static bool read_stat(struct proc_tree *tree, struct proc_thread *thread)
 static bool read_times(const struct proc_tree *tree, struct proc_thread *thread,
                        struct proc_times *ret)
 {
-    char text[96];
-    return proc_thread_read(tree, thread, PROC_SCHEDSTAT, text, sizeof(text)) &&
-           sscanf(text, "%" SCNu64 " %" SCNu64 " %" SCNu64, &ret->running_ns, &ret->runnable_ns,
-                  &ret->timeslices) == 3;
+    char text[96], *at = text;
+    if (!proc_thread_read(tree, thread, PROC_SCHEDSTAT, text, sizeof(text)))
+        return false;
+    ret->running_ns = strtoull(at, &at, 10);
+    ret->runnable_ns = strtoull(at, &at, 10);
+    ret->timeslices = strtoull(at, &at, 10);
+    return true;
 }
 
 uint64_t proc_thread_timeslices(const struct proc_tree *tree, struct proc_thread *thread)
@@ -211,7 +219,6 @@ static bool update_thread(struct proc_tree *tree, struct proc_thread *thread)
     thread->times =
         (struct proc_times){ MAX(times.running_ns, thread->times.running_ns),
                              MAX(times.runnable_ns, thread->times.runnable_ns), times.timeslices };
-    thread->process->has_run |= thread->has_run;
     if (thread->has_run && !read_stat(tree, thread))
         return false;
     thread->last_seen_ns = tree->refreshed_ns;
@@ -248,7 +255,7 @@ static void find_threads(struct proc_tree *tree, struct proc_process *process, i
         if (!g_hash_table_contains(tree->by_tid, GINT_TO_POINTER(tid)))
             add_thread(tree, process, tid, unseen_ns);
     }
-    process->has_run = false;
+    process->counted_threads = process->live_threads;
 }
 
 static void add_process(struct proc_tree *tree, struct proc_process *parent, pid_t pid,
@@ -257,7 +264,8 @@ static void add_process(struct proc_tree *tree, struct proc_process *parent, pid
     struct proc_process *process = g_new(struct proc_process, 1);
     *process =
         (struct proc_process){ .pid = pid, .parent = parent, .first_seen_ns = tree->refreshed_ns };
-    find_threads(tree, process, unseen_ns);
+    if (!add_thread(tree, process, pid, unseen_ns) || process->counted_threads != 1)
+        find_threads(tree, process, unseen_ns);
     if (process->live_threads)
         g_ptr_array_add(tree->processes, process);
     else
@@ -320,11 +328,27 @@ void proc_tree_refresh(struct proc_tree *tree)
     g_ptr_array_set_size(tree->live, (gint)kept);
     for (guint i = 0; search && i < tree->live->len; i++) {
         struct proc_thread *thread = tree->live->pdata[i];
-        if (thread->process->has_run)
+        if (thread->process->counted_threads != thread->process->live_threads)
             find_threads(tree, thread->process, before_ns);
         if (thread->has_run)
             find_children(tree, thread, before_ns);
     }
+}
+
+/* Yama, at 1, lets a process trace its descendants. */
+static bool only_ancestors_may_trace(pid_t root)
+{
+    g_autofree char *scope = NULL;
+    return !waitid(P_PID, root, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT) &&
+           g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL) &&
+           *scope != '0';
+}
+
+int64_t proc_tree_own_cpu_ns(const struct proc_tree *tree)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec + deputy_cpu_ns(tree->deputy);
 }
 
 struct proc_tree *proc_tree_create(pid_t root)
@@ -340,7 +364,7 @@ struct proc_tree *proc_tree_create(pid_t root)
         .by_tid = g_hash_table_new(NULL, NULL),
         .interrupted = g_ptr_array_new(),
         .stack = g_byte_array_new(),
-        .is_our_child = !waitid(P_PID, root, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT),
+        .must_trace_itself = only_ancestors_may_trace(root),
         .newest_pid_file = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
         .descriptor_limit = (int)MIN(limit.rlim_cur, INT_MAX) - SPARE_DESCRIPTORS,
     };
@@ -355,13 +379,13 @@ void proc_tree_destroy(struct proc_tree *tree)
     if (!tree)
         return;
     proc_tree_let_go(tree);
+    deputy_destroy(tree->deputy);
     g_ptr_array_unref(tree->live);
     g_ptr_array_unref(tree->interrupted);
     g_ptr_array_unref(tree->threads);
     g_ptr_array_unref(tree->processes);
     g_hash_table_unref(tree->by_tid);
     g_byte_array_unref(tree->stack);
-    g_free(tree->deputy_stack);
     release_descriptor(&tree->newest_pid_file);
     g_free(tree);
 }

@@ -16,12 +16,12 @@ struct proc_process {
     unsigned image; /* goes up at each exec */
     unsigned live_threads;
     int64_t first_seen_ns;
-    struct proc_mappings mappings;
+    struct proc_mappings mappings; /* as of the last glimpse */
     void *user;
 
-    uint64_t layout;    /* changes at an exec */
-    int64_t checked_ns; /* when the mappings were last read */
-    bool has_run;
+    uint64_t layout;          /* changes at an exec */
+    int64_t checked_ns;       /* when the mappings were last read; 0 after an exec */
+    unsigned counted_threads; /* by the kernel, when one last ran */
 };
 
 /* What the scheduler has accounted. A running thread's figures lag by up to a clock tick. */
@@ -68,8 +68,8 @@ struct proc_tree {
     GHashTable *by_tid;
     GPtrArray *interrupted;
     GByteArray *stack;
-    bool is_our_child;
-    char *deputy_stack;
+    bool must_trace_itself;
+    struct deputy *deputy;
     int newest_pid_file, newest_pid, searches_due, descriptor_limit;
 };
 
@@ -81,6 +81,12 @@ DEFINE_SCOPED(proc_tree, proc_tree_destroy)
 /* Finds new threads, processes and programs, and updates the state and times of each thread.
  * A thread that has stayed blocked costs one read. */
 void proc_tree_refresh(struct proc_tree *tree);
+
+/* The CPU time that assay has used, that of its stops included. */
+int64_t proc_tree_own_cpu_ns(const struct proc_tree *tree);
+
+/* Reads the mappings unless they are recent. Most short processes end before any are needed. */
+void proc_process_need_mappings(const struct proc_tree *tree, const struct proc_thread *thread);
 
 /* The mapping that holds `address`, or NULL. Reads the mappings again if none does. */
 const struct proc_mapping *proc_process_locate(const struct proc_tree *tree,

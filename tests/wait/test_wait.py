@@ -183,6 +183,12 @@ def test_system_calls_return_what_they_would(assay, program, confine, refused):
     assert assay.record("wait", program("unharmed.c"), "1.5").stdout == "done\n"
 
 
+def test_threads_that_exec_while_they_are_being_stopped(assay, program, confine):
+    confine("perf")
+    done = assay.record("profile", program("relay.c"), 60, options=["-F", 1000])
+    assert done.stdout == "done\n"
+
+
 def test_the_program_keeps_its_status_and_its_stops(assay, confine):
     confine("perf")
     script = "sh -c 'kill -STOP $$; exit 3' & sleep 0.4; kill -CONT $!; wait $!"
@@ -267,6 +273,16 @@ def test_killing_assay_leaves_the_target_unharmed(assay, program, confine, start
         watcher.send_signal(signal.SIGKILL)
         watcher.wait()
     assert process.communicate(timeout=1)[0] == "done\n" and process.returncode == 0
+
+
+def test_killing_assay_leaves_its_own_program_unharmed(assay, program, confine):
+    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+    if scope.exists() and int(scope.read_text()):
+        pytest.skip("Yama lets only assay itself make the stops")
+    confine("perf")
+    for i in range(8):
+        script = f'(sleep 0.{10 + i}; kill -KILL $PPID) & exec "{program("unharmed.c")}" 0.25'
+        assert assay.record("wait", "sh", "-c", script, status=None).stdout == "done\n"
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,6 @@ enum {
     ALL_RINGS_SIZE = 1 << 24,
     LEAST_RING_SIZE = 1 << 20,
     MOST_RING_SIZE = 1 << 22,
-    MAX_COPY_SIZE = 65528, /* a record's size has 16 bits */
-    MIN_COPY_SIZE = 4096,
-    SAMPLES_IN_RING = 16,
     IDLE_DRAIN_MS = 50, /* soon enough to find a program that is deleted after it has run */
     /* An anchor takes three drains to set, and when it ends the samples since the last are cut. */
     ANCHORING_DRAIN_MS = 1,
@@ -34,6 +31,7 @@ struct kernel_sampling {
     unsigned frequency;
     bool may_see_kernel, is_default;
     unsigned quick_drains_left;
+    int drain_ms; /* in which a ring cannot fill; 0 if only the descriptor can tell */
 };
 
 /* ---- Choosing events. ---- */
@@ -73,12 +71,10 @@ static bool happens_only_in_kernel(const struct perf_event_attr *attr)
 
 static struct obstacle open_member(struct kernel_sampling *sampling, const struct event *event)
 {
-    size_t copy_size = sampler_health(sampling->sampler).ring_size / SAMPLES_IN_RING;
     cpu_set_t cpus;
     struct sampler_event member = {
         .attr = { .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
                   .sample_regs_user = NATIVE_MACHINE->perf_mask,
-                  .sample_stack_user = CLAMP(copy_size, MIN_COPY_SIZE, MAX_COPY_SIZE),
                   .sample_period = event->period ?: sampling->frequency,
                   .freq = !event->period },
         .cpus = event->core && event->core->cpus && cpu_list_parse(event->core->cpus, &cpus) ? &cpus
@@ -101,7 +97,9 @@ static struct obstacle open_member(struct kernel_sampling *sampling, const struc
     attr->precise_ip = attr->precise_ip ?: event->max_precise * event->must_be_precise;
     if (event->kind == EVENT_TOOL || event->is_absent)
         return (struct obstacle){ OBSTACLE_EVENT, "this machine cannot sample that event" };
-    struct obstacle obstacle = sampler_add(sampling->sampler, &member);
+    struct obstacle obstacle = stack_copy_fit(sampling->sampler, attr);
+    if (!obstacle.kind)
+        obstacle = sampler_add(sampling->sampler, &member);
     if (!obstacle.kind)
         g_array_append_val(sampling->members,
                            ((struct member){ *attr, sampling->tally->events->len }));
@@ -174,6 +172,18 @@ static struct obstacle open_events(struct kernel_sampling *sampling, struct obst
     return open_event(sampling, "cpu-clock", &clock, 1);
 }
 
+/* Time's samples come at a known rate. Draining by the clock keeps the last drain, for which the
+ * user waits, short; and the descriptor would also wake us at every exit of a thread. */
+static int safe_drain_ms(const struct kernel_sampling *sampling)
+{
+    const struct member *first = &g_array_index(sampling->members, struct member, 0);
+    size_t room = sampler_health(sampling->sampler).ring_size / first->attr.sample_stack_user;
+    size_t full_ms = 1000 * room / MAX(sampling->frequency, 1);
+    return sampling->is_default && full_ms >= 4 * ANCHORED_DRAIN_MS
+               ? (int)MIN(full_ms / 4, IDLE_DRAIN_MS)
+               : 0;
+}
+
 struct kernel_sampling *kernel_sampling_start(const struct request *request,
                                               const struct launch *launch, unsigned frequency,
                                               struct tally *tally, struct obstacle *ret)
@@ -195,6 +205,7 @@ struct kernel_sampling *kernel_sampling_start(const struct request *request,
     if (ret->kind)
         return NULL;
     tally->stacks.folds_kernel = !wants_kernel_names(request);
+    sampling->drain_ms = safe_drain_ms(sampling);
     if (!spec.starts_on_exec)
         sampler_enable(sampling->sampler, true);
     return g_steal_pointer(&sampling);
@@ -213,7 +224,7 @@ void kernel_sampling_destroy(struct kernel_sampling *sampling)
 
 int kernel_sampling_descriptor(const struct kernel_sampling *sampling)
 {
-    return sampler_descriptor(sampling->sampler);
+    return sampling->drain_ms ? -1 : sampler_descriptor(sampling->sampler);
 }
 
 static void take_record(void *context, int number, const struct record *record)
@@ -243,7 +254,7 @@ int kernel_sampling_drain(struct kernel_sampling *sampling)
         sampling->quick_drains_left = ANCHORING_DRAINS;
     if (sampling->quick_drains_left && sampling->quick_drains_left--)
         return ANCHORING_DRAIN_MS;
-    return stacks->continued > continued ? ANCHORED_DRAIN_MS : IDLE_DRAIN_MS;
+    return stacks->continued > continued ? ANCHORED_DRAIN_MS : sampling->drain_ms ?: IDLE_DRAIN_MS;
 }
 
 /* ---- Storing them. ---- */

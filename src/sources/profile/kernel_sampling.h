@@ -14,7 +14,7 @@ struct kernel_sampling *kernel_sampling_start(const struct request *request,
 void kernel_sampling_destroy(struct kernel_sampling *sampling); /* accepts NULL */
 DEFINE_SCOPED(kernel_sampling, kernel_sampling_destroy)
 
-int kernel_sampling_descriptor(const struct kernel_sampling *sampling);
+int kernel_sampling_descriptor(const struct kernel_sampling *sampling); /* or -1 */
 
 /* Returns the milliseconds after which to call it again, if the descriptor stays quiet. */
 int kernel_sampling_drain(struct kernel_sampling *sampling);

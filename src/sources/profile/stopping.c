@@ -55,16 +55,9 @@ static void take_glimpse(void *context, struct proc_thread *thread, const struct
     *charged = thread->times.running_ns;
 }
 
-static int64_t own_cpu_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 int stopping_sample(struct stopping *stopping)
 {
-    int64_t started_ns = own_cpu_ns();
+    int64_t started_ns = proc_tree_own_cpu_ns(stopping->tree);
     const GPtrArray *live = stopping->tree->live;
     g_ptr_array_set_size(stopping->running, 0);
     for (guint i = 0; i < live->len; i++) {
@@ -76,7 +69,8 @@ int stopping_sample(struct stopping *stopping)
             g_ptr_array_add(stopping->running, thread);
     }
     glimpse_running(stopping->tree, stopping->running, take_glimpse, stopping);
-    stopping->stop_cost_ns = (7 * stopping->stop_cost_ns + own_cpu_ns() - started_ns) / 8;
+    stopping->stop_cost_ns =
+        (7 * stopping->stop_cost_ns + proc_tree_own_cpu_ns(stopping->tree) - started_ns) / 8;
     double pause_ms = MAX(1e3 / stopping->frequency,
                           MIN((double)stopping->stop_cost_ns * REST_FACTOR / 1e6, MAX_PAUSE_MS));
     return (int)(pause_ms * g_random_double_range(0.5, 1.5) + 0.5);

@@ -3,13 +3,19 @@
 #include "sources/samples/anchors.h"
 #include "symbols/binary.h"
 
+#include <errno.h>
+
 enum {
     MAX_EARLY_CODE = 1 << 25,
+    MAX_COPY_SIZE = 65528, /* a record's size has 16 bits */
+    MIN_COPY_SIZE = 4096,
+    SAMPLES_IN_RING = 16,
 };
 
 struct unwinding {
     struct stack_reader *reader;
     struct tracked_thread *thread;
+    uint32_t named_module; /* of the frame before */
 };
 
 void stack_reader_clear(struct stack_reader *reader)
@@ -18,6 +24,13 @@ void stack_reader_clear(struct stack_reader *reader)
     g_clear_pointer(&reader->frames, g_array_unref);
     g_clear_pointer(&reader->return_slots, g_array_unref);
     g_clear_pointer(&reader->anchors, anchors_destroy);
+}
+
+struct obstacle stack_copy_fit(const struct sampler *sampler, struct perf_event_attr *attr)
+{
+    size_t size = sampler_health(sampler).ring_size / SAMPLES_IN_RING;
+    attr->sample_stack_user = MIN(size, MAX_COPY_SIZE);
+    return size < MIN_COPY_SIZE ? obstacle_of_ring(-EPERM) : (struct obstacle){ OBSTACLE_NONE };
 }
 
 static bool has_call_records(const struct perf_event_attr *attr)
@@ -62,8 +75,6 @@ struct stack_frame stack_reader_place(struct stack_reader *reader, struct tracke
     struct location location =
         is_torn ? (struct location){ 0 }
                 : tracker_locate_sample(reader->tracker, thread->process, sample);
-    if (reader->is_live)
-        read_names_early(thread, sample->sample.ip, location);
     return (struct stack_frame){ location.module
                                      ?: named_module(reader, &reader->unknown_module, "[unknown]"),
                                  location.address };
@@ -78,6 +89,9 @@ static bool locate(void *context, uint64_t pc, struct stack_frame *frame, struct
     bool found = tracker_locate(it->reader->tracker, it->thread->process, pc, &location);
     *frame = (struct stack_frame){ location.module, location.address };
     *binary = location.binary;
+    if (it->reader->is_live && location.module != it->named_module)
+        read_names_early(it->thread, pc, location);
+    it->named_module = location.module;
     return found;
 }
 

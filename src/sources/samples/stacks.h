@@ -2,6 +2,7 @@
  * registers, or a record of calls from the CPU. */
 #pragma once
 
+#include "counters/sampler.h"
 #include "sources/tracker/tracker.h"
 #include "unwind/unwind.h"
 
@@ -23,6 +24,9 @@ struct stack_reader {
 };
 
 void stack_reader_clear(struct stack_reader *reader);
+
+/* Sets the size of the copy to suit the sampler's rings, unless those are too small for any. */
+struct obstacle stack_copy_fit(const struct sampler *sampler, struct perf_event_attr *attr);
 
 bool attr_gives_stacks(const struct perf_event_attr *attr);
 

@@ -5,7 +5,8 @@
 #include <inttypes.h>
 
 enum {
-    RECENT_BITS = 15,
+    FIRST_RECENT_BITS = 10,
+    LAST_RECENT_BITS = 15,
 };
 
 struct sum {
@@ -70,15 +71,26 @@ static void log_sum(struct tally *tally, struct sum *sum)
     sum->samples = 0;
 }
 
+static void log_recent(struct tally *tally)
+{
+    for (size_t i = 0; tally->recent && i < 1U << tally->recent_bits; i++)
+        log_sum(tally, &tally->recent[i]);
+    g_clear_pointer(&tally->recent, g_free);
+}
+
 void tally_add(struct tally *tally, unsigned event, uint32_t scope, struct stack_frame where,
                uint64_t period)
 {
-    if (!tally->recent)
-        tally->recent = g_new0(struct sum, 1 << RECENT_BITS);
+    if (tally->count == 4U << FIRST_RECENT_BITS)
+        log_recent(tally);
+    if (!tally->recent) {
+        tally->recent_bits = tally->count ? LAST_RECENT_BITS : FIRST_RECENT_BITS;
+        tally->recent = g_new0(struct sum, 1 << tally->recent_bits);
+    }
     /* Neighbours stay together, so that they are stored and named together. */
     uint64_t owner = (uint64_t)event << 48 ^ (uint64_t)where.module << 32 ^ scope;
-    uint64_t hash =
-        (owner ^ where.address >> 6 << 12) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS);
+    uint64_t hash = (owner ^ where.address >> 6 << 12) * UINT64_C(0x9e3779b97f4a7c15) >>
+                    (64 - tally->recent_bits);
     struct sum *sum = &tally->recent[hash ^ where.address % 64];
     if (!sum->samples || sum->address != where.address || sum->module != where.module ||
         sum->scope != scope || sum->event != event) {
@@ -94,9 +106,7 @@ void tally_add(struct tally *tally, unsigned event, uint32_t scope, struct stack
 
 static struct unpacker all_sums(struct tally *tally)
 {
-    for (size_t i = 0; tally->recent && i < 1 << RECENT_BITS; i++)
-        log_sum(tally, &tally->recent[i]);
-    g_clear_pointer(&tally->recent, g_free);
+    log_recent(tally);
     const uint8_t *bytes = (const uint8_t *)tally->log->str;
     return (struct unpacker){ bytes, bytes + tally->log->len };
 }
@@ -165,18 +175,22 @@ static void store_count(struct tally *tally, const char *name, uint64_t count)
                     count, &provenance);
 }
 
+void samples_note_losses(struct store *store, uint64_t lost, uint64_t taken)
+{
+    if (!lost)
+        return;
+    double percent = 100 * (double)lost / ((double)lost + (double)taken);
+    store_add_finding(store, "samples-lost", percent < 1 ? SEVERITY_NOTE : SEVERITY_WARNING,
+                      "%" PRIu64 " records (%.1f%%) were lost before they could be read. Sample "
+                      "less often, or raise the limit on locked memory (ulimit -l).",
+                      lost, percent);
+}
+
 static void add_findings(struct tally *tally)
 {
     const struct stack_reader *stacks = &tally->stacks;
     struct store *store = stacks->store;
-    if (tally->lost) {
-        double percent = 100 * (double)tally->lost / ((double)tally->lost + (double)tally->count);
-        store_add_finding(store, "samples-lost", percent < 1 ? SEVERITY_NOTE : SEVERITY_WARNING,
-                          "%" PRIu64
-                          " records (%.1f%%) were lost before they could be read. Sample "
-                          "less often, or raise the limit on locked memory (ulimit -l).",
-                          tally->lost, percent);
-    }
+    samples_note_losses(store, tally->lost, tally->count);
     if (tally->throttles)
         store_add_finding(store, "sampling-throttled", SEVERITY_WARNING,
                           "The kernel paused sampling %" PRIu64 " times because it came too often, "

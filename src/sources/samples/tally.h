@@ -19,6 +19,7 @@ struct tally {
 
     /* Recent sums are found by a hash; one that is pushed out goes to the log, packed. */
     struct sum *recent;
+    unsigned recent_bits; /* it starts small, since a short run must not wait for its pages */
     GString *log;
 };
 
@@ -42,6 +43,9 @@ void tally_add(struct tally *tally, unsigned event, uint32_t scope, struct stack
 /* Stores an event's periods, times `factor`, as `quantity`, and returns its number. */
 uint32_t tally_store_periods(struct tally *tally, unsigned event, const char *quantity,
                              double factor, const char *note);
+
+/* Adds a finding if any were lost. */
+void samples_note_losses(struct store *store, uint64_t lost, uint64_t taken);
 
 /* Stores the events, the numbers of samples, and how many were lost or have cut stacks. */
 void tally_store_counts(struct tally *tally);

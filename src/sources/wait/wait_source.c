@@ -2,16 +2,16 @@
 #include "base/progress.h"
 #include "counters/host.h"
 #include "counters/sampler.h"
+#include "sources/samples/tally.h"
 #include "sources/wait/watcher.h"
 #include "store/lifecycle.h"
-
-#include <time.h>
 
 enum {
     PERIOD_NS = 2000000,
     COST_FACTOR = 25, /* a pause is at least this many times what a round takes */
     SAMPLE_PERIOD_NS = 2003000,
-    SAMPLED_STACK = 32 << 10,
+    /* The sampler's descriptor would also wake us at every exit of a thread. */
+    LONGEST_UNDRAINED_NS = 12000000,
     RING_SIZE = 4 << 20,
     SNAPSHOT_TRIES = 20,
     NOTABLE_PERCENT = 1,
@@ -47,7 +47,6 @@ static struct obstacle start_sampler(const struct request *request, const struct
         .sample_period = SAMPLE_PERIOD_NS,
         .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = NATIVE_MACHINE->perf_mask,
-        .sample_stack_user = SAMPLED_STACK,
         .exclude_kernel = obstacle_to_kernel_mode().kind != OBSTACLE_NONE,
         .exclude_hv = true,
     } };
@@ -56,6 +55,8 @@ static struct obstacle start_sampler(const struct request *request, const struct
         &(struct sampler_spec){ (const pid_t *)threads->data, threads->len,
                                 .starts_on_exec = !launch->is_attached, .ring_size = RING_SIZE },
         &sampler);
+    if (!obstacle.kind)
+        obstacle = stack_copy_fit(sampler, &clock.attr);
     if (!obstacle.kind)
         obstacle = sampler_add(sampler, &clock);
     if (!obstacle.kind && launch->is_attached)
@@ -73,13 +74,6 @@ static void take_record(void *context, int event, const struct record *record)
         watcher_take_sample(watcher, record);
     else
         tracker_record(watcher->tracker, record);
-}
-
-static int64_t own_time_ns(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
 static void look(struct watcher *watcher, struct sampler *sampler)
@@ -100,14 +94,14 @@ static void watch(struct watcher *watcher, struct sampler *sampler, struct launc
         progress = progress_begin("watching", duration_ns);
     for (int64_t last_cost = 0;;) {
         progress_update(&progress, proc_now_ns() - launch->started_ns);
-        int64_t before = own_time_ns();
+        int64_t before = proc_tree_own_cpu_ns(watcher->tree);
         look(watcher, sampler);
-        int64_t cost = own_time_ns() - before;
+        int64_t cost = proc_tree_own_cpu_ns(watcher->tree) - before;
         double pause_ns = (double)MAX(PERIOD_NS, COST_FACTOR * MIN(cost, last_cost));
         last_cost = cost;
         int64_t due = proc_now_ns() + (int64_t)(pause_ns * g_random_double_range(0.5, 1.5));
         for (int64_t left; (left = due - proc_now_ns()) > 0;) {
-            if (launch_poll_ns(launch, sampler ? sampler_descriptor(sampler) : -1, left))
+            if (launch_poll_ns(launch, -1, sampler ? MIN(left, LONGEST_UNDRAINED_NS) : left))
                 return;
             if (sampler && due > proc_now_ns())
                 sampler_drain(sampler, take_record, watcher);
@@ -198,8 +192,10 @@ static struct error *run(const struct request *request, struct store *store, str
     proc_tree_let_go(watcher->tree);
     proc_tree_refresh(watcher->tree);
     TRY(launch_wait(&launch, ret));
-    if (sampler)
+    if (sampler) {
         sampler_finish(sampler, take_record, watcher);
+        samples_note_losses(store, sampler_health(sampler).lost, watcher->coverage.running_samples);
+    }
     watcher_finish(watcher);
     tracker_finish(tracker, ret);
 

@@ -1,6 +1,7 @@
 /* For argv[1] seconds, makes the calls that a stop would fail or cut short, while it runs flat out.
  * Prints the first call that returns anything but what it does natively, or else "done". */
 #define _GNU_SOURCE
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -15,11 +17,13 @@
 #include <unistd.h>
 
 enum {
-    SIZE = 4 << 20
+    SIZE = 4 << 20,
+    SPLICED = 1 << 20,
+    BATCH = 1000,
 };
 
 static unsigned char sent[SIZE], received[SIZE], scratch[SIZE];
-static int pipe_ends[2], socket_ends[2];
+static int pipe_ends[2], socket_ends[2], datagram_ends[2];
 static volatile sig_atomic_t handled;
 
 static void expect(const char *call, long result, long wanted)
@@ -41,6 +45,41 @@ static void *drain(void *unused)
         expect("recv", recv(socket_ends[0], received, SIZE, MSG_WAITALL), SIZE);
         expect("socket data", __builtin_memcmp(sent, received, SIZE), 0);
     }
+}
+
+static void describe_batch(struct mmsghdr *messages, struct iovec *part)
+{
+    for (int i = 0; i < BATCH; i++)
+        messages[i] = (struct mmsghdr){ { .msg_iov = part, .msg_iovlen = 1 } };
+}
+
+static void *receive_batches(void *unused)
+{
+    static char bytes[4096];
+    struct mmsghdr messages[BATCH];
+    describe_batch(messages, &(struct iovec){ bytes, sizeof(bytes) });
+    for (;;)
+        expect("recvmmsg", recvmmsg(datagram_ends[0], messages, BATCH, 0, NULL), BATCH);
+    return unused;
+}
+
+static void move_batches(void)
+{
+    static long listed;
+    static int directory, file, ends[2];
+    if (!listed) {
+        directory = open("/usr/bin", O_RDONLY);
+        file = memfd_create("spliced", 0);
+        expect("pipe", pipe(ends) || fcntl(ends[0], F_SETPIPE_SZ, SPLICED) < 0, 0);
+    }
+    struct mmsghdr messages[BATCH];
+    describe_batch(messages, &(struct iovec){ sent, 4096 });
+    expect("sendmmsg", sendmmsg(datagram_ends[1], messages, BATCH, 0), BATCH);
+    lseek(directory, 0, SEEK_SET);
+    long size = getdents64(directory, scratch, SIZE);
+    expect("getdents64", size, listed = listed ?: size);
+    expect("write", write(ends[1], sent, SPLICED), SPLICED);
+    expect("splice", splice(ends[0], NULL, file, &(off_t){ 0 }, SIZE, 0), SPLICED);
 }
 
 static void note_signal(int number)
@@ -79,6 +118,8 @@ int main(int argc, char **argv)
         return 1;
     signal(SIGUSR1, note_signal);
     expect("getrandom", getrandom(sent, SIZE, 0), SIZE);
+    expect("socketpair", socketpair(AF_UNIX, SOCK_DGRAM, 0, datagram_ends), 0);
+    pthread_create(&reader, NULL, receive_batches, NULL);
     pthread_create(&reader, NULL, drain, NULL);
     struct iovec parts[] = { { sent, 100001 }, { sent + 100001, SIZE - 100001 } };
     struct msghdr message = { .msg_iov = parts, .msg_iovlen = 2 };
@@ -89,6 +130,7 @@ int main(int argc, char **argv)
         expect("sendmsg", sendmsg(socket_ends[1], &message, 0), SIZE);
         expect("read", read(zero, scratch, SIZE), SIZE);
         expect("getrandom", getrandom(scratch, SIZE / 4, 0), SIZE / 4);
+        move_batches();
         wait_briefly(poller);
     }
     close(pipe_ends[1]);
