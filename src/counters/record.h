@@ -89,6 +89,12 @@ static inline uint64_t record_counter_id(const struct record_counters *counters,
 }
 
 /* Whether a sample was taken in user mode, of the host or a guest. */
+/* Its addresses are a guest machine's or a hypervisor's. */
+static inline bool record_is_foreign(const struct record *record)
+{
+    return (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) >= PERF_RECORD_MISC_HYPERVISOR;
+}
+
 static inline bool record_is_user(const struct record *record)
 {
     unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;

@@ -2,6 +2,7 @@
 #pragma once
 
 #define PERF_MAGIC "PERFILE2"
+#define PERF_MAGIC_FIRST "PERFFILE"
 #define PERF_MAGIC_SWAPPED "2ELIFREP"
 
 enum perf_own_record {
@@ -37,5 +38,7 @@ enum {
     SECTION_SIZE = 16,
     UPDATE_NAME = 2,                  /* the kind of an OWN_RECORD_EVENT_UPDATE */
     MISC_HAS_BUILD_ID_SIZE = 1 << 15, /* in an OWN_RECORD_BUILD_ID */
+    MISC_DROPPED_BY_FILTER = 1 << 15, /* in a PERF_RECORD_LOST_SAMPLES: as the user asked */
+    EVENT_TYPE_SIZE = 72,
     MAX_BUILD_ID_SIZE = 20,
 };

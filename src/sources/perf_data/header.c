@@ -182,6 +182,16 @@ static bool read_events(const struct import *import, struct bytes *in, struct pe
     return !entries.failed && header->events->len;
 }
 
+static void read_event_types(const struct import *import, struct bytes *in,
+                             struct perf_header *header)
+{
+    g_autofree void *buffer = NULL;
+    struct bytes types = read_section(import, in, &buffer);
+    for (int i = 0; i < MAX_PERF_EVENTS && types.size >= EVENT_TYPE_SIZE; i++)
+        perf_header_take_record(header, OWN_RECORD_EVENT_TYPE, 0,
+                                bytes_take(&types, EVENT_TYPE_SIZE));
+}
+
 static bool has_feature(struct bytes features, unsigned feature)
 {
     return feature / 8 < features.size && features.at[feature / 8] >> feature % 8 & 1;
@@ -225,6 +235,9 @@ struct error *perf_header_read(const struct import *import, struct perf_header *
     if (!magic.failed && memcmp(magic.at, PERF_MAGIC_SWAPPED, magic.size) == 0)
         return error_create("assay reads recordings of little-endian machines; use perf report",
                             "%s was recorded on a big-endian machine", import->name);
+    if (!magic.failed && memcmp(magic.at, PERF_MAGIC_FIRST, magic.size) == 0)
+        return error_create("record it again with perf 3.4 or later, or use perf report",
+                            "%s has perf's first format", import->name);
     uint64_t header_size = bytes_number(&in, 8);
     if (header_size == PIPE_HEADER_SIZE)
         return NULL;
@@ -234,7 +247,7 @@ struct error *perf_header_read(const struct import *import, struct perf_header *
                             import->name);
     ret->data_start = bytes_number(&in, 8);
     uint64_t size = bytes_number(&in, 8);
-    bytes_take(&in, SECTION_SIZE);
+    read_event_types(import, &in, ret);
     struct bytes features = header_size >= FILE_HEADER_SIZE ? in : (struct bytes){ 0 };
     ret->has_parts = has_feature(features, FEATURE_DIR_FORMAT);
     /* perf writes the size last, so it is 0 if perf was killed. */

@@ -22,6 +22,7 @@ struct reader {
     struct store *store;
     struct tracker *tracker;
     struct tally tally, extras;
+    GHashTable *thread_values; /* by counter and thread */
     bool knows_machine;
     uint64_t first_time, last_time;
     uint64_t lost_in_rings, lost_by_events;
@@ -30,7 +31,8 @@ struct reader {
 static bool recognises(const char *head, size_t size)
 {
     (void)size;
-    return g_str_has_prefix(head, PERF_MAGIC) || g_str_has_prefix(head, PERF_MAGIC_SWAPPED);
+    return g_str_has_prefix(head, PERF_MAGIC) || g_str_has_prefix(head, PERF_MAGIC_SWAPPED) ||
+           g_str_has_prefix(head, PERF_MAGIC_FIRST);
 }
 
 static const struct machine *machine_of(const char *architecture)
@@ -90,6 +92,18 @@ static void take_branches(struct reader *reader, struct tracked_thread *thread,
     }
 }
 
+/* An inherited counter has one id, but counts for each thread apart. */
+static uint64_t *last_value_in(struct reader *reader, uint64_t id, int32_t tid)
+{
+    const uint64_t key[] = { id, tid };
+    g_autoptr(GBytes) bytes = g_bytes_new(key, sizeof(key));
+    uint64_t *value = g_hash_table_lookup(reader->thread_values, bytes);
+    if (!value)
+        g_hash_table_insert(reader->thread_values, g_steal_pointer(&bytes),
+                            value = g_new0(uint64_t, 1));
+    return value;
+}
+
 /* A group's leader may sample for all: each member then gets what it has counted since. */
 static void take_counts(struct reader *reader, const struct perf_event *leader,
                         const struct record *record, uint32_t scope, struct stack_frame where)
@@ -98,16 +112,20 @@ static void take_counts(struct reader *reader, const struct perf_event *leader,
     for (uint64_t i = 0; i < counts->count; i++) {
         struct perf_counter *counter =
             perf_header_counter(&reader->header, record_counter_id(counts, i));
+        if (!counter)
+            continue;
         uint64_t value = record_counter(counts, i);
-        if (!counter || value == counter->last_value)
+        uint64_t *last = leader->attr.inherit ? last_value_in(reader, counter->id, record->tid)
+                                              : &counter->last_value;
+        if (value == *last)
             continue;
         struct sampled_event *event = tally_event(&reader->tally, counter->event->number);
         if (!event->samples)
             event->has_stacks = attr_gives_stacks(&leader->attr);
         if (event->has_stacks == attr_gives_stacks(&leader->attr))
             tally_add(&reader->tally, counter->event->number, scope, where,
-                      value > counter->last_value ? value - counter->last_value : value);
-        counter->last_value = value;
+                      value > *last ? value - *last : value);
+        *last = value;
     }
 }
 
@@ -147,10 +165,10 @@ static void take_record(void *context, const struct perf_event *event, const str
     else if (record->type == PERF_RECORD_LOST)
         reader->lost_in_rings += record->lost;
     else if (record->type == PERF_RECORD_LOST_SAMPLES)
-        reader->lost_by_events += record->lost;
+        reader->lost_by_events += record->misc & MISC_DROPPED_BY_FILTER ? 0 : record->lost;
     else if (record->type == PERF_RECORD_THROTTLE)
         reader->tally.throttles++;
-    else
+    else if (!record_is_foreign(record))
         tracker_record(reader->tracker, record);
 }
 
@@ -243,7 +261,10 @@ static struct error *read_perf_data(const struct import *import, struct store *s
     static const char *const extra_names[EXTRA_COUNT] = { "samples.weight", "branches.recorded",
                                                           "branches.recorded_misses" };
     SCOPED(tracker) struct tracker *tracker = tracker_create(store, NULL);
-    struct reader reader = { import, .store = store, .tracker = tracker };
+    g_autoptr(GHashTable) thread_values =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+    struct reader reader = { import, .store = store, .tracker = tracker,
+                             .thread_values = thread_values };
     tally_init(&reader.tally, store, tracker);
     tally_init(&reader.extras, store, tracker);
     for (unsigned i = 0; i < EXTRA_COUNT; i++)

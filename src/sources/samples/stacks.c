@@ -67,6 +67,9 @@ static void read_names_early(struct tracked_thread *thread, uint64_t pc, struct 
 struct stack_frame stack_reader_place(struct stack_reader *reader, struct tracked_thread *thread,
                                       const struct record *sample)
 {
+    if (record_is_foreign(sample))
+        return (
+            struct stack_frame){ named_module(reader, &reader->foreign_module, "[other machine]") };
     if (reader->folds_kernel && !record_is_user(sample))
         return (struct stack_frame){ named_module(reader, &reader->kernel_module, "[kernel]") };
     /* A sample that skids across a system call has the mode of one side and the address of the
@@ -145,8 +148,10 @@ static bool add_chain(struct stack_reader *reader, struct tracked_thread *thread
     for (uint64_t i = 0; i < record->sample.chain_length; i++) {
         uint64_t address = record->sample.chain[i];
         if (address >= (uint64_t)PERF_CONTEXT_MAX) {
-            is_kernel = address != (uint64_t)PERF_CONTEXT_USER &&
-                        address != (uint64_t)PERF_CONTEXT_GUEST_USER;
+            is_kernel = address == (uint64_t)PERF_CONTEXT_KERNEL;
+            /* What follows is a guest's, or stands for a part that a later record has. */
+            if (!is_kernel && address != (uint64_t)PERF_CONTEXT_USER)
+                return true;
             has_called = false;
         } else if (is_kernel || wants_user) {
             if (!address && has_called)
@@ -202,6 +207,10 @@ uint32_t stack_reader_sample(struct stack_reader *reader, struct tracked_thread 
     struct stack_frame place = stack_reader_place(reader, thread, record);
 
     begin(reader);
+    if (record_is_foreign(record)) {
+        g_array_append_val(reader->frames, place);
+        return finish(reader, true);
+    }
     bool is_cut = add_chain(reader, thread, attr, record,
                             !has_calls && (!has_copy || !attr->exclude_callchain_user));
     if (!reader->frames->len && !record_is_user(record))

@@ -20,7 +20,7 @@ struct stack_reader {
     struct unwinder *unwinder;
     GArray *frames, *return_slots;
     struct anchors *anchors;
-    uint32_t kernel_module, unknown_module;
+    uint32_t kernel_module, unknown_module, foreign_module;
 };
 
 void stack_reader_clear(struct stack_reader *reader);

@@ -178,7 +178,7 @@ struct location tracker_locate_sample(struct tracker *tracker, struct tracked_pr
 {
     unsigned mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
     struct location location;
-    if (mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_GUEST_KERNEL)
+    if (mode == PERF_RECORD_MISC_KERNEL)
         return tracker_locate_kernel(tracker, sample->sample.ip);
     tracker_locate(tracker, process, sample->sample.ip, &location);
     return location;
