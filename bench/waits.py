@@ -6,7 +6,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from run import measure, ratios, run_once
+from run import run_once
+from sampling import percent_added
 from tools import Command
 from workloads import ROOT, Workloads
 
@@ -25,10 +26,11 @@ CALLS: Workloads = {"find": ["find", "/usr/include", "/usr/share", "-size", "+1"
 
 
 def compare(tools: dict[str, Command], workloads: Workloads, directory: Path, runs: int) -> None:
-    costs = measure({"native": [], **tools}, workloads, directory, "wall", runs)
     print(f"\n{'wall time / native':20}", *(f"{name:>14}" for name in workloads))
-    for tool in tools:
-        print(f"{tool:20}", *(f"{ratio:14.3f}" for ratio in ratios(costs, tool)))
+    for tool, prefix in tools.items():
+        medians = (percent_added(prefix, command, directory, "wall", runs)[1]
+                   for command in workloads.values())
+        print(f"{tool:20}", *(f"{1 + percent / 100:14.3f}" for percent in medians), flush=True)
 
 
 def scale_intervals(assay: str, directory: Path) -> None:
@@ -43,7 +45,8 @@ def scale_intervals(assay: str, directory: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--runs", type=int, default=7, help="the best one counts")
+    parser.add_argument("--runs", type=int, default=9, help="the median counts")
+    parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, help="only these, for wait")
     options = parser.parse_args()
     assay = str(options.build.resolve() / "bin/assay")
 
@@ -55,7 +58,11 @@ def main() -> None:
         for program, source in PROGRAMS.items():
             subprocess.check_call(["gcc", "-O2", "-pthread", source, "-o", directory / program])
         compare({"wait": under("wait"), "wait, without perf": under("wait", "perf"),
-                 "trace": under("trace")}, WORKLOADS, directory, options.runs)
+                 "trace": under("trace")},
+                {name: WORKLOADS[name] for name in options.workloads or WORKLOADS}, directory,
+                options.runs)
+        if options.workloads:
+            return
         peer = {"strace -c": ["strace", "-fc", "-o", "result"]} if shutil.which("strace") else {}
         compare({"traps": under("traps"), **peer}, CALLS, directory, min(options.runs, 3))
         scale_intervals(assay, directory)

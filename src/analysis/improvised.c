@@ -53,6 +53,28 @@ static bool is_repeated(const struct result *result, const struct stored_quantit
     return false;
 }
 
+static void add_event_columns(const struct result *result, struct definition *measurement)
+{
+    struct names *columns = &measurement->columns;
+    for (guint number = 1; number < result->quantities->len; number++) {
+        const struct stored_quantity *quantity = result_quantity(result, number);
+        if (!is_event_column(quantity->name))
+            continue;
+        names_add_once(&measurement->required,
+                       quantity->name); /* so that JSON and CSV have them all */
+        if (!is_repeated(result, quantity, *columns))
+            names_add_once(columns, quantity->name);
+    }
+}
+
+void improvise_series(struct definitions *definitions, const struct result *result,
+                      const struct definition *measurement)
+{
+    if (!g_strcmp0(measurement->by, "interval"))
+        add_event_columns(result,
+                          g_hash_table_lookup(definitions->measurements, measurement->name));
+}
+
 static void choose_columns(const struct result *result, struct definition *measurement,
                            struct names quantities, struct names metrics)
 {
@@ -67,14 +89,7 @@ static void choose_columns(const struct result *result, struct definition *measu
         if (names_count(*columns) < MAX_MAIN_COLUMNS && !is_time && is_available(result, name))
             names_add_once(columns, name);
     }
-    for (guint number = 1; number < result->quantities->len; number++) {
-        const struct stored_quantity *quantity = result_quantity(result, number);
-        if (!is_event_column(quantity->name))
-            continue;
-        names_add(&measurement->required, quantity->name); /* so that JSON and CSV have them all */
-        if (!is_repeated(result, quantity, *columns))
-            names_add(columns, quantity->name);
-    }
+    add_event_columns(result, measurement);
 }
 
 static void add_section(struct definition *measurement, const char *title, struct names *names)

@@ -9,3 +9,7 @@
 MUST_CHECK struct error *improvise_measurement(struct definitions *definitions,
                                                const struct result *result,
                                                const struct definition **ret);
+
+/* A measurement by interval also gets a column for each -e event of the result. */
+void improvise_series(struct definitions *definitions, const struct result *result,
+                      const struct definition *measurement);

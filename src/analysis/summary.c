@@ -145,9 +145,10 @@ static struct error *load_definitions(struct summary *summary, const char *const
     }
     TRY(definitions_resolve(summary->definitions, paths));
     summary->measurement = definitions_find(summary->definitions, DEFINITION_MEASUREMENT, name);
-    return summary->measurement
-               ? NULL
-               : improvise_measurement(summary->definitions, result, &summary->measurement);
+    if (!summary->measurement)
+        return improvise_measurement(summary->definitions, result, &summary->measurement);
+    improvise_series(summary->definitions, result, summary->measurement);
+    return NULL;
 }
 
 static int compare_findings(const void *first, const void *second)

@@ -106,6 +106,17 @@ static bool store_ending(struct store *store, const struct outcome *outcome)
     return true;
 }
 
+/* The engine runs the program's floating-point instructions as they are, and adds none. */
+static const char *const assists[] = { "fp.assists", NULL };
+
+static bool counts_assists(const struct plan *plan)
+{
+    const struct request *request = &plan->request;
+    return plan->source->os_caveat && request_wants(request, *assists) && !request->cpu &&
+           !request->interval_ns && !request_measures_part(request) &&
+           !obstacle_to_hardware_events().kind;
+}
+
 static struct error *run_once(struct plan *plan, struct store *store, struct run *ret)
 {
     SCOPED(timed_run) struct timed_run *timed = NULL;
@@ -137,6 +148,8 @@ static struct error *run_once(struct plan *plan, struct store *store, struct run
     if (counts_totals || (*plan->request.events && !plan->source->reads_events))
         TRY(side_counts_create(&plan->request, counts_totals, plan->source->os_caveat,
                                &side_counts));
+    else if (counts_assists(plan))
+        TRY(side_counts_create_for(&plan->request, assists, &side_counts));
     TRY(plan->source->run(&plan->request, store, &outcome));
     regions_close(regions, &outcome);
     regions_store(regions);

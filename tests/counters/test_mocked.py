@@ -108,6 +108,13 @@ def test_the_engine_serves_what_counters_cannot(assay, mock):
     assert "translator" in report["events"][0]["reason"]
 
 
+@pytest.mark.engine
+def test_assists_are_counted_beside_the_engine(assay, mock):
+    totals = measure(assay, mock("haswell", {"4:1001eca": 77}), "traps")["totals"]
+    assert totals["fp.assists"].items() >= (WHOLE | {"value": 77}).items()
+    assert totals["instructions"]["source"] == "exact"
+
+
 def test_top_down_on_ivy_bridge(assay, mock):
     counts = {"4:3c": 1000, "4:20003c": 2000, "4:19c": 400, "4:2c2": 1600, "4:10e": 1800,
               "4:120030d": 100, "4:100030d": 50}

@@ -230,3 +230,39 @@ def test_a_long_import_shows_progress_on_a_terminal(assay, record, shapes):
     shown = os.read(terminal, 1 << 16)
     os.close(terminal)
     assert b"reading samples, " in shown and shown.endswith(b"\r\x1b[K")
+
+
+USER, GUEST_KERNEL = 2, 4
+SAMPLE_READ, SAMPLE_CALLCHAIN = 1 << 4, 1 << 5
+
+
+def piped(assay, fields, records, inherit=False):
+    """Imports a pipe of one event, whose id is 7 and whose samples start with ip, pid and tid."""
+    attr = struct.pack("IIQQQQQ", 1, 64, 2, 1, 3 | fields, 4, inherit << 1).ljust(64, b"\0")
+    data = b"PERFILE2" + struct.pack("Q", 16)
+    for kind, misc, body in [(64, 0, attr + struct.pack("Q", 7)), *records]:
+        data += struct.pack("IHH", kind, misc, 8 + len(body)) + body
+    (assay.directory / "piped").write_bytes(data)
+    return imported(assay, "piped", "stack" if fields & SAMPLE_CALLCHAIN else "module")
+
+
+def sample(misc, tid, *words):
+    return 9, misc, struct.pack(f"QII{len(words)}Q", 0xFFFFFFFF81000000, 1, tid, *words)
+
+
+def test_inherited_counters_count_by_thread(assay):
+    readings = [(1, 100), (2, 10), (1, 150), (2, 30)]
+    samples = [sample(USER, tid, value, 7) for tid, value in readings]
+    assert piped(assay, SAMPLE_READ, samples, inherit=True)["events"][0]["value"] == 180
+
+
+def test_a_guests_code_is_not_the_hosts_and_a_filters_drops_are_not_losses(assay):
+    report = piped(assay, 0, [sample(GUEST_KERNEL, 1), (13, 1 << 15, struct.pack("Q", 99))])
+    assert report["rows"][0]["module"] == "[other machine]" and not total(report, "samples.lost")
+
+
+def test_a_chain_that_goes_on_in_a_later_record_is_cut(assay):
+    kernel, deferred = 2**64 - 128, 2**64 - 640
+    chain = sample(1, 1, 4, kernel, 0xFFFFFFFF81000000, deferred, 12345)
+    (row,) = piped(assay, SAMPLE_CALLCHAIN, [chain])["rows"]
+    assert row["stack"].startswith("[cut];") and row["stack"].count(";") == 1

@@ -202,3 +202,40 @@ def test_stacks_of_a_compiler_reach_its_entry_point(assay, kernel_samples, tmp_p
     report = json.loads(assay("report", result, "--format", "json").stdout)
     assert report["metrics"]["stacks.cut_percent"]["value"] < 2
     assert share(report, "samples.inclusive", function="main") > 0.9
+
+
+def test_repeats_add_up(assay, sampler, shapes):
+    result = assay.record("profile", shapes, "split", 0.15, options=["--repeat", 3]).result
+    report = assay.report(result)
+    assert total(report, "time.cpu") == approx(0.45, rel=0.2)
+    assert sum(row["values"]["samples"] for row in report["rows"]) == total(report, "samples")
+    assert [row["function"] for row in report["rows"]].count("split") == 1
+    assert share(report, "samples.inclusive", function="split") > 0.9
+    assert len(assay.report(result, "run")["rows"]) >= 3
+
+
+def in_namespaces(assay, script):
+    """Runs a script that sees only its own processes and mounts."""
+    unshare = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
+    if subprocess.run([*unshare, "true"], capture_output=True).returncode:
+        pytest.skip("namespaces need root")
+    environment = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}
+    subprocess.run([*unshare, "sh", "-ec", script], cwd=assay.directory, env=environment,
+                   check=True, timeout=120)
+
+
+def test_the_whole_system(assay, kernel_samples, shapes):
+    in_namespaces(assay, f'''"{shapes}" vdso 60 &
+        "{assay.path}" profile -a -q -o all -- "{shapes}" split 0.2''')
+    stacks = assay.report("all", "stack")
+    assert share_of_stacks(stacks, "_start", "main", "in_vdso") > 0
+    assert share_of_stacks(stacks, "_start", "main", "split", "burn") > 0
+    times = [row["values"]["time.cpu"] for row in stacks["rows"]]
+    assert min(times) >= 0 and sum(times) == approx(total(stacks, "time.cpu"))
+
+
+def test_a_program_with_mounts_of_its_own_is_named(assay, kernel_samples, shapes):
+    script = f'mount -t tmpfs none $PWD/inside; cp "{shapes}" inside; exec inside/shapes split'
+    in_namespaces(assay, f"""mkdir inside
+        "{assay.path}" profile -q -o own -- unshare --mount sh -ec '{script}'""")
+    assert share_of_stacks(assay.report("own", "stack"), "main", "split", "burn") > 0.5

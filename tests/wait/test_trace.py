@@ -2,6 +2,7 @@
 
 import json
 import statistics
+import subprocess
 import sys
 
 import pytest
@@ -130,3 +131,14 @@ def test_a_set_of_ones_own(assay, tmp_path):
 )
 def test_wrong_options(assay, arguments, complaint):
     assert complaint in assay(*arguments, "--", "true", status=125).stderr
+
+
+def test_events_have_a_value_in_each_interval(assay, compile_program):
+    if subprocess.run(["perf", "stat", "-e", "faults:u", "true"], capture_output=True).returncode:
+        pytest.skip("perf_event_open is refused")
+    options = ["--interval", "20ms", "-e", "page-faults"]
+    report = assay.measure("trace", compile_program(PHASES), options=options, by="interval")
+    (event,) = report["events"]
+    faults = series(report, "event:page-faults")
+    assert sum(faults) == event["value"] > 25600 and min(faults) == 0
+    assert report["statistics"]["event:page-faults"]["maximum"] == max(faults)

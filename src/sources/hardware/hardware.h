@@ -12,6 +12,10 @@ MUST_CHECK struct error *hardware_check_events(const struct request *request);
 struct side_counts;
 MUST_CHECK struct error *side_counts_create(const struct request *request, bool takes_quantities,
                                             const char *caveat, struct side_counts **ret);
+/* Only the totals of `quantities`, which the source's own work must not add to. */
+MUST_CHECK struct error *side_counts_create_for(const struct request *request,
+                                                const char *const *quantities,
+                                                struct side_counts **ret);
 void side_counts_store(struct side_counts *counts, const struct outcome *outcome,
                        struct store *store);
 void side_counts_destroy(struct side_counts *counts); /* accepts NULL */

@@ -231,9 +231,11 @@ void readouts_store_intervals(struct selection *selection, const GPtrArray *read
     for (guint i = 0; i < selection->readouts->len; i++) {
         const struct readout *readout = selection_readout(selection, i);
         struct estimate whole = readout_estimate(selection, readout, last);
-        if (readout->is_event || isnan(whole.value))
+        if (isnan(whole.value))
             continue;
-        uint32_t quantity = store_quantity(store, readout->name, &whole.provenance);
+        g_autofree char *name =
+            g_strconcat(readout->is_event ? EVENT_COLUMN_PREFIX : "", readout->name, NULL);
+        uint32_t quantity = store_quantity(store, name, &whole.provenance);
         uint64_t sum = 0;
         for (guint j = 0; j < readings->len; j++) {
             g_autoptr(GArray) tallies =

@@ -14,8 +14,10 @@ struct intervals {
     struct accountant *accountant;
     struct accounts start; /* not zero in a process that was running already */
     GArray *readings;
-    interval_reader *read;
-    void *context;
+    struct {
+        interval_reader *read;
+        void *context;
+    } readers[2]; /* the source's, and one beside it */
 };
 
 struct intervals *intervals_create(int64_t period_ns, struct store *store)
@@ -74,12 +76,20 @@ static void tick(void *context, int64_t now_ns, bool is_last)
 {
     struct intervals *intervals = context;
     struct reading reading = { now_ns - intervals->started_ns };
-    if (intervals->read && !is_last)
-        intervals->read(intervals->context, intervals->readings->len);
+    for (size_t i = 0; !is_last && i < G_N_ELEMENTS(intervals->readers); i++) {
+        if (intervals->readers[i].read)
+            intervals->readers[i].read(intervals->readers[i].context, intervals->readings->len);
+    }
     reading.accounts = accountant_read(intervals->accountant);
     g_array_append_val(intervals->readings, reading);
     if (is_last)
         add_labels(intervals);
+}
+
+void intervals_read_beside(struct intervals *intervals, interval_reader *read, void *context)
+{
+    intervals->readers[1].read = read;
+    intervals->readers[1].context = context;
 }
 
 void intervals_follow(struct intervals *intervals, struct launch *launch, interval_reader *read,
@@ -88,8 +98,8 @@ void intervals_follow(struct intervals *intervals, struct launch *launch, interv
     if (!intervals)
         return;
     intervals->started_ns = launch->started_ns;
-    intervals->read = read;
-    intervals->context = context;
+    intervals->readers[0].read = read;
+    intervals->readers[0].context = context;
     intervals->accountant = accountant_create(launch->pid);
     if (launch->is_attached)
         intervals->start = accountant_read(intervals->accountant);

@@ -19,6 +19,9 @@ typedef void interval_reader(void *context, uint32_t interval);
 void intervals_follow(struct intervals *intervals, struct launch *launch, interval_reader *read,
                       void *context);
 
+/* For counts that are taken beside the source. */
+void intervals_read_beside(struct intervals *intervals, interval_reader *read, void *context);
+
 /* ---- After launch_wait. ---- */
 
 /* The number of the last one. */

@@ -95,6 +95,7 @@ static struct error *run(const struct request *request, struct store *store, str
     TRY(launch_release(&profiler.launch));
     follow(&profiler);
     TRY(launch_wait(&profiler.launch, ret));
+    ret->lacks_usage |= request->whole_system; /* the program's would pass for the total */
     if (profiler.kernel)
         kernel_sampling_finish(profiler.kernel, ret);
     else

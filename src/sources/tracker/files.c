@@ -24,7 +24,8 @@ static bool has_file(const char *path)
     return *path == '/' || g_str_equal(path, "[vdso]") || g_str_has_prefix(path, "[kernel.");
 }
 
-struct mapped_file *files_find(struct tracker *tracker, const struct record_mapping *mapping)
+struct mapped_file *files_find(struct tracker *tracker, int32_t pid,
+                               const struct record_mapping *mapping)
 {
     if (!has_file(mapping->path))
         return NULL;
@@ -41,6 +42,7 @@ struct mapped_file *files_find(struct tracker *tracker, const struct record_mapp
                                       mapping->inode, mapping->generation };
         g_hash_table_insert(tracker->files, g_steal_pointer(&key), file);
     }
+    file->pid = pid;
     return file;
 }
 
@@ -113,11 +115,19 @@ static struct binary *open_binary(const struct tracker *tracker, const struct ma
     return is_unchanged(tracker, file) ? binary_open(file->path, NULL) : NULL;
 }
 
+/* A process in a container or a chroot has other files at the same paths. */
+static struct binary *open_in_its_root(const struct tracker *tracker, struct mapped_file file)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/root%s", file.pid, file.path);
+    file.path = path;
+    return tracker->request ? open_binary(tracker, &file) : NULL;
+}
+
 struct binary *files_open(struct tracker *tracker, struct mapped_file *file)
 {
     if (!file->is_opened) {
         file->is_opened = true;
-        file->binary = open_binary(tracker, file);
+        file->binary = open_binary(tracker, file) ?: open_in_its_root(tracker, *file);
         if (file->binary)
             file->module = store_add_module(tracker->store, file->path, file->binary);
     }

@@ -7,6 +7,7 @@
 struct mapped_file {
     const char *path, *build_id;
     uint64_t inode, generation;
+    int32_t pid; /* that mapped it last */
     bool is_opened;
     struct binary *binary;
     uint32_t module, raw_module; /* the second is for what is outside the binary's segments */
@@ -47,7 +48,8 @@ static inline const char *tracker_keep(struct tracker *tracker, const char *text
 }
 
 /* NULL for a mapping that has no file. */
-struct mapped_file *files_find(struct tracker *tracker, const struct record_mapping *mapping);
+struct mapped_file *files_find(struct tracker *tracker, int32_t pid,
+                               const struct record_mapping *mapping);
 void mapped_file_destroy(void *file);
 /* The binary, opened on first use, or NULL. */
 struct binary *files_open(struct tracker *tracker, struct mapped_file *file);

@@ -132,7 +132,7 @@ static void take_mapping(struct tracker *tracker, int32_t pid, const struct reco
                                        .offset = record->offset,
                                        .path = tracker_keep(tracker, record->path),
                                        .is_code = record->is_code,
-                                       .file = files_find(tracker, record) };
+                                       .file = files_find(tracker, pid, record) };
     if (pid == -1) {
         space_map(tracker->kernel_space, &mapping);
         return;
