@@ -1,4 +1,6 @@
 assay_component(procfs assay_base)
+# LTO cannot see the names that top-level assembly defines.
+target_compile_options(assay_procfs PRIVATE -fno-lto)
 
 # The names of the system calls, from the kernel's headers.
 execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include asm/unistd.h -x c /dev/null
