@@ -42,9 +42,12 @@ def test_every_example_runs(assay, help_of, compile_program, root, tmp_path):
                 shutil.copy(program, directory / word)
             elif word.endswith(".assay") and before != "-o":
                 shutil.copy(result, directory / word.replace("*", "0"))
+        environment = os.environ | {"PATH": f"{assay.path.parent}:/usr/bin:/bin"}
+        if name == "validate":  # whose verdicts would show in other tests' reports
+            environment["XDG_CACHE_HOME"] = str(directory)
         done = subprocess.run(["sh", "-ec", examples], cwd=directory, capture_output=True,
                               text=True, errors="replace", stdin=subprocess.DEVNULL, timeout=300,
-                              env=os.environ | {"PATH": f"{assay.path.parent}:/usr/bin:/bin"})
+                              env=environment)
         if name in ("stalls", "uops") and not has_counters:
             assert done.returncode == 0 or "counters" in done.stderr
         else:
@@ -59,7 +62,7 @@ def test_all_help_fits_a_terminal(help_of):
 def manual(build_tree):
     def words_of(*page):
         done = subprocess.run(["man", "--warnings", "-M", build_tree / "share" / "man", *page],
-                              env={"PATH": "/usr/bin:/bin", "MANWIDTH": "400", "LANG": "C.UTF-8"},
+                              env={"PATH": "/usr/bin", "MANWIDTH": "2000", "LANG": "C.UTF-8"},
                               capture_output=True, text=True)
         assert (done.returncode, done.stderr) == (0, "")
         return " ".join(done.stdout.split())
