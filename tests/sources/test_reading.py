@@ -67,7 +67,7 @@ def test_calls_are_not_charged_to_the_caller(measure, with_work):
 def test_the_vdso_is_a_module(measure, with_work):
     program = with_work("int main(void) { return !time(NULL); }")
     rows = [row for row in measure(program)["rows"] if row["module"] == "[vdso]"]
-    assert [row["function"] for row in rows] == ["time"]
+    assert {row["function"] for row in rows} - {"getrandom"} == {"time"}  # a newer malloc's
 
 
 def test_generated_code_is_named_from_a_perf_map(assay, with_work):

@@ -10,7 +10,8 @@ pytestmark = pytest.mark.engine
 
 PROGRAMS = {
     "perl": ["perl", "-e", "my %h = map { $_ => rand } 1..500; print join(',', keys %h)"],
-    "python": ["/usr/bin/python3", "-c", "print({str(i) for i in range(500)}, id(object()))"],
+    # Without -P, Python 3.13 searches the directory, whose name differs, for a module.
+    "python": ["/usr/bin/python3", "-Pc", "print({str(i) for i in range(500)}, id(object()))"],
 }
 
 

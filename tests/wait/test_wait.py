@@ -142,7 +142,10 @@ def test_python(assay, can_stop):
     holders = rows(report)["Python's GIL"]["holders"]
     assert len({party["tid"] for party in holders if party["tid"]}) >= 2
     reasons = {party.get("reason") for row in report["rows"] for party in row["holders"]}
-    assert "Python's locks record no owner" in reasons
+    if sys.version_info < (3, 13):
+        assert "Python's locks record no owner" in reasons
+    else:
+        assert "a semaphore has no owner" in reasons
 
 
 @pytest.mark.skipif(not shutil.which("rustc"), reason="no Rust compiler")
