@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 enum {
-    COUNT = 100000,
-    ROUNDS = 60
+    COUNT = 200000,
+    ROUNDS = 25
 };
 
 #ifdef FIXED
@@ -13,7 +13,7 @@ static long balances[COUNT];
 #else
 static struct {
     long balance;
-    char address[312];
+    char address[184];
 } accounts[COUNT];
 #define BALANCE(i) accounts[i].balance
 #endif

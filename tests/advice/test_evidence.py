@@ -1,0 +1,98 @@
+"""Known answers for the quantities and facts that advice rests on."""
+
+import pytest
+
+pytestmark = pytest.mark.engine
+
+MODEL = ["--model", "l1d=32K:8,l2=256K:8,llc=8M:16"]
+PROGRAM = """
+.intel_syntax noprefix
+.globl _start
+.type _start, @function
+_start:
+{body}
+    mov eax, 60
+    xor edi, edi
+    syscall
+.size _start, . - _start
+.bss
+.balign 65536
+space: .zero 1 << 24
+"""
+WALK = """
+    mov edx, 10
+1:  lea rsi, [rip + space]
+    mov ecx, {count}
+2:  {loads}
+    add rsi, {stride}
+    dec ecx
+    jnz 2b
+    dec edx
+    jnz 1b
+"""
+
+
+@pytest.fixture
+def build(compile_program):
+    return lambda body: compile_program(PROGRAM.format(body=body), "-nostdlib", "-static",
+                                        suffix=".S")
+
+
+# The first two misses of each round do not yet repeat a stride; the first round has no conflicts.
+@pytest.mark.parametrize("count, stride, strided, first, second", [
+    (100, 4096, 980, 882, 882),  # one set of L1, and 64 lines of L2
+    (32, 4096, 300, 270, 0),
+    (100, 4160, 98, 0, 0),  # padded, so that all fit
+    (1000, 4160, 9980, 0, 0),  # too many for L1, however it were divided
+    (10000, 64, 0, 0, 0),
+])
+def test_strides(assay, build, count, stride, strided, first, second):
+    program = build(WALK.format(count=count, stride=stride, loads="mov rax, [rsi]"))
+    totals = assay.totals("dcache", program, options=MODEL)
+    assert totals["l1d.misses.strided"] == strided
+    assert totals["l1d.stride_bytes"] == strided * stride
+    assert totals["l1d.misses.conflict"] == pytest.approx(first, rel=0.05)
+    assert totals["l2.misses.conflict"] == pytest.approx(second, rel=0.05)
+
+
+def test_an_unrolled_sweep_of_two_arrays_has_no_strides(assay, build):
+    loads = "; ".join(f"mov rax, [rsi + {array + 64 * line}]"
+                      for line in range(8) for array in (0, 1 << 20))
+    totals = assay.totals("dcache", build(WALK.format(count=1000, stride=512, loads=loads)),
+                          options=MODEL)
+    assert totals["l1d.misses"] == 160000 and totals["l1d.misses.strided"] == 0
+
+
+@pytest.mark.parametrize("loop, chased", [
+    ("mov rax, [rsi + rax * 8]", 100),
+    ("mov rbx, [rsi + rax]; lea rax, [rbx + rbx]", 100),
+    ("mov rax, [rsp - 8]; mov rax, [rsi + rax]; mov [rsp - 8], rax", 100 / 2),
+    ("mov rbx, [rsi + rax]; test ecx, 1; cmovz rax, rbx", 100),
+    ("mov rbx, [rsi + rax]; add rax, 8", 0),
+    ("mov rax, [rsi + rcx]; mov rax, [rsi + rax]", 0),  # a gather
+    ("mov rax, [rsi + rax]; xor eax, eax", 0),
+])
+def test_chased_loads(assay, advise, build, tmp_path, loop, chased):
+    program = build("lea rsi, [rip + space]; xor eax, eax; mov ecx, 1000; mov [rsp - 8], rax\n"
+                    f"1: {loop}; dec ecx; jnz 1b")
+    (tmp_path / "rule.ini").write_text("[advice roles]\neach = function\nweight = loads\nwhen = 1\n"
+                                       "text = {row.chased_percent} {row.looped_percent}")
+    findings = advise(assay.record("count", program).result, "--define", "rule.ini")["findings"]
+    assert [it["evidence"] for it in findings] == [f"{chased:.0f} 100"]
+
+
+def test_system_calls_have_bytes_and_callers(assay, compile_program):
+    program = compile_program("""#include <stdio.h>
+#include <unistd.h>
+int main(void) {
+    for (int i = 0; i < 30; i++) if (write(1, "abc", 3) < 0) return 1;
+    for (int i = 0; i < 7; i++) { puts("four"); fflush(stdout); }
+    return write(-1, "", 9) > 0;
+}""")
+    result = assay.record("traps", program).result
+    write, = (row["values"] for row in assay.report(result, "syscall")["rows"]
+              if row["syscall"] == "write")
+    assert (write["syscalls"], write["syscalls.bytes"]) == (38, 30 * 3 + 7 * 5)
+    lines = {row["line"]: row["values"]["syscalls.by_caller"]
+             for row in assay.report(result, "line")["rows"]}
+    assert lines["program.c:4"] == 30 and lines["program.c:6"] == 1 and lines["program.c:5"] >= 7
