@@ -1,19 +1,20 @@
-/* Echoes decay until they are denormal, and stay so. The fix flushes them to zero.
+/* A filter's echo decays until it is denormal, and stays so. The fix flushes it to zero.
  * Measure: fp */
 #include <stdio.h>
 #include <xmmintrin.h>
 
 enum {
-    ECHOES = 64,
-    STEPS = 200000
+    SAMPLES = 1024,
+    BLOCKS = 10000
 };
 
-static float echoes[ECHOES];
+static float silence[SAMPLES];
 
-static __attribute__((noipa)) void decay(void)
+static __attribute__((noipa)) float filter(const float *input, float echo)
 {
-    for (int i = 0; i < ECHOES; i++)
-        echoes[i] *= 0.9F; /* here */
+    for (int i = 0; i < SAMPLES; i++)
+        echo = 0.9F * echo + input[i]; /* here */
+    return echo;
 }
 
 int main(void)
@@ -21,9 +22,8 @@ int main(void)
 #ifdef FIXED
     _mm_setcsr(_mm_getcsr() | 0x8040);
 #endif
-    for (int i = 0; i < ECHOES; i++)
-        echoes[i] = (float)i;
-    for (int step = 0; step < STEPS; step++)
-        decay();
-    printf("%.6f\n", echoes[1]);
+    float echo = 1;
+    for (int block = 0; block < BLOCKS; block++)
+        echo = filter(silence, echo);
+    printf("%.6f\n", echo);
 }

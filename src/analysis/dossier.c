@@ -38,8 +38,7 @@ static struct error *estimate_time(struct dossier *dossier)
     g_autofree double *inputs = g_new(double, names_count(formula->inputs) + 1);
     for (unsigned i = 0; i < names_count(formula->inputs); i++)
         inputs[i] = dossier_total(dossier, names_of(formula->inputs)[i]);
-    dossier->cpu_seconds = dossier->wall_seconds =
-        fmin(formula_evaluate(formula, inputs), dossier->most_seconds);
+    dossier->estimated_seconds = formula_evaluate(formula, inputs);
     return NULL;
 }
 
@@ -49,7 +48,7 @@ struct error *dossier_create(GPtrArray *summaries, struct dossier **ret)
     *dossier = (struct dossier){ summaries,
                                  g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                        (GDestroyNotify)g_hash_table_destroy),
-                                 .most_seconds = NAN };
+                                 .estimated_seconds = NAN, .most_seconds = NAN };
     dossier->cpu_seconds = dossier_total(dossier, "time.cpu");
     dossier->wall_seconds = dossier_total(dossier, "time.wall");
     dossier->is_timed = !isnan(dossier->cpu_seconds);
@@ -59,8 +58,10 @@ struct error *dossier_create(GPtrArray *summaries, struct dossier **ret)
         const struct figure *time = summary_figure(summaries->pdata[i], "time.cpu");
         dossier->most_seconds = fmin(dossier->most_seconds, time ? (double)time->value : NAN);
     }
+    TRY(estimate_time(dossier));
     if (!dossier->is_timed)
-        TRY(estimate_time(dossier));
+        dossier->cpu_seconds = dossier->wall_seconds =
+            fmin(dossier->estimated_seconds, dossier->most_seconds);
     *ret = g_steal_pointer(&dossier);
     return NULL;
 }

@@ -8,6 +8,7 @@ struct dossier {
     GHashTable *tables;   /* what has been read of rows, by result, grouping and quantity */
     bool is_timed;        /* the times are those of a native run, and no estimate */
     double cpu_seconds, wall_seconds; /* NAN if nothing is known */
+    double estimated_seconds;         /* from the counts alone */
     double most_seconds;              /* what the measured runs took at least */
     double clock_rate;
 };

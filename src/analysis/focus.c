@@ -20,6 +20,7 @@ struct collector {
     const struct grouping *grouping;
     struct foci *foci;
     uint32_t *amounts; /* by form */
+    uint32_t quantity, minus;
     /* `focus`, which may be NULL, holds from `place` up to `end`. */
     struct focus *focus;
     struct place place;
@@ -69,8 +70,8 @@ static void take_executions(void *context, struct place place, uint64_t executio
 static void take_value(void *context, struct place place, uint32_t quantity, uint64_t value)
 {
     struct collector *collector = context;
-    if (quantity == collector->foci->quantity && value)
-        add_spot(collector, (struct spot){ place, value });
+    if ((quantity == collector->quantity || quantity == collector->minus) && value)
+        add_spot(collector, (struct spot){ place, quantity == collector->minus ? -value : value });
 }
 
 static int heavier_focus(const void *first, const void *second)
@@ -85,6 +86,29 @@ static int heavier_spot(const void *first, const void *second)
     return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
+static int by_place(const void *first, const void *second)
+{
+    const struct place *a = first, *b = second;
+    return (a->address > b->address) - (a->address < b->address) ?: (int)(a->scope - b->scope) ?: (int)(a->module - b->module) ?: (int)(a->stack - b->stack);
+}
+
+/* Sums the spots of each place, and keeps those where something is left. */
+static void settle(struct focus *focus)
+{
+    struct spot *spots = (struct spot *)focus->spots->data;
+    guint count = focus->spots->len, kept = 0;
+    g_array_sort(focus->spots, by_place);
+    focus->weight = 0;
+    for (guint i = 0; i < count;) {
+        struct spot sum = spots[i];
+        while (++i < count && !by_place(&sum, &spots[i]))
+            sum.weight += spots[i].weight;
+        if ((int64_t)sum.weight > 0)
+            focus->weight += (spots[kept++] = sum).weight;
+    }
+    g_array_set_size(focus->spots, kept);
+}
+
 static void destroy_focus(void *focus)
 {
     g_array_unref(((struct focus *)focus)->spots);
@@ -92,10 +116,10 @@ static void destroy_focus(void *focus)
 }
 
 struct error *foci_collect(struct result *result, const struct grouping *grouping,
-                           uint32_t quantity, struct foci **ret)
+                           struct weighing weighing, struct foci **ret)
 {
     SCOPED(foci) struct foci *foci = g_new(struct foci, 1);
-    *foci = (struct foci){ quantity, g_ptr_array_new_with_free_func(destroy_focus),
+    *foci = (struct foci){ g_ptr_array_new_with_free_func(destroy_focus),
                            g_hash_table_new(row_key_hash, row_key_equal) };
     g_autofree uint32_t *amounts = g_new0(uint32_t, result->forms->len);
     struct value_visitor visitor = { .value = take_value };
@@ -103,17 +127,29 @@ struct error *foci_collect(struct result *result, const struct grouping *groupin
         const struct stored_form *form = result_form(result, number);
         for (uint32_t i = 0; i < form->weight_count; i++) {
             const struct weight *weight = result_weight(result, form->first_weight + i);
-            amounts[number] += weight->quantity == quantity ? weight->amount : 0;
+            amounts[number] += weight->quantity == weighing.quantity ? weight->amount : 0;
         }
         if (amounts[number])
             visitor.executions = take_executions;
     }
     if (grouping->needs_lines)
         TRY(result_open_lines(result, LINES_ALL));
-    TRY(result_scan(result, &visitor, &(struct collector){ result, grouping, foci, amounts }));
+    TRY(result_scan(
+        result, &visitor,
+        &(struct collector){ result, grouping, foci, amounts, weighing.quantity, weighing.minus }));
     g_ptr_array_sort(foci->all, heavier_focus);
-    for (guint i = 0; i < foci->all->len; i++)
-        g_array_sort(((struct focus *)foci->all->pdata[i])->spots, heavier_spot);
+    for (guint i = foci->all->len; i-- > 0;) {
+        struct focus *focus = foci->all->pdata[i];
+        bool is_kept = !weighing.limit || i < weighing.limit;
+        if (is_kept && weighing.minus)
+            settle(focus);
+        if (is_kept && focus->weight) {
+            g_array_sort(focus->spots, heavier_spot);
+        } else {
+            g_hash_table_remove(foci->by_key, focus);
+            g_ptr_array_remove_index(foci->all, i);
+        }
+    }
     *ret = g_steal_pointer(&foci);
     return NULL;
 }

@@ -15,7 +15,6 @@ struct focus {
 };
 
 struct foci {
-    uint32_t quantity;
     GPtrArray *all; /* the heaviest first, without the unattributed row */
     GHashTable *by_key;
 };
@@ -23,9 +22,15 @@ struct foci {
 /* The first of `names`, which spaces or commas separate, that the result has by row; or 0. */
 uint32_t weight_find(const struct result *result, const char *names);
 
+struct weighing {
+    uint32_t quantity;
+    uint32_t minus; /* a part of it to leave out, or 0 */
+    guint limit;    /* of rows, the heaviest; 0 for all */
+};
+
 /* `grouping` has rows, and they are no paths. */
 MUST_CHECK struct error *foci_collect(struct result *result, const struct grouping *grouping,
-                                      uint32_t quantity, struct foci **ret);
+                                      struct weighing weighing, struct foci **ret);
 void foci_destroy(struct foci *foci); /* accepts NULL */
 DEFINE_SCOPED(foci, foci_destroy)
 

@@ -11,6 +11,11 @@ enum {
     ROWS_CONSIDERED = 24
 };
 
+static guint rows_considered(const struct rule *rule)
+{
+    return MAX(ROWS_CONSIDERED, rule->limit);
+}
+
 static void forget_rule(struct inquiry *inquiry)
 {
     g_clear_pointer(&inquiry->callers, caller_grouping_destroy);
@@ -64,15 +69,22 @@ struct error *inquiry_find_rows(struct inquiry *inquiry, double total_gain, bool
     if (!rule->weight)
         return NULL;
     uint32_t weight = weight_find(result, rule->weight);
-    TRY(foci_collect(result, inquiry->grouping, weight, &inquiry->foci));
+    uint32_t minus = weight_find(result, rule->minus ?: "");
+    long double total = result_quantity(result, weight)->total -
+                        (minus ? result_quantity(result, minus)->total : 0);
+    /* Threads are compared with all their peers. */
+    guint limit = inquiry->grouping->is_by_code ? rows_considered(rule) : 0;
+    TRY(foci_collect(result, inquiry->grouping, (struct weighing){ weight, minus, limit },
+                     &inquiry->foci));
     const GPtrArray *all = inquiry->foci->all;
     *ret = all->len &&
            may_be_enough(inquiry, total_gain * (double)((struct focus *)all->pdata[0])->weight /
-                                      (double)result_quantity(result, weight)->total);
+                                      (double)total);
     if (*ret && rule->callees && result_has_call_graph(result))
-        TRY(foci_collect(result, inquiry->grouping,
-                         result_find_quantity(result, "instructions" CALLEE_SUFFIX),
-                         &inquiry->inclusive));
+        TRY(foci_collect(
+            result, inquiry->grouping,
+            (struct weighing){ result_find_quantity(result, "instructions" CALLEE_SUFFIX) },
+            &inquiry->inclusive));
     return NULL;
 }
 
@@ -82,7 +94,7 @@ bool inquiry_admits(const struct inquiry *inquiry, const struct row *row)
         return true;
     const GPtrArray *all = inquiry->foci->all;
     const struct focus *focus = foci_find(inquiry->foci, &row->key);
-    guint last = MIN(all->len, MAX(ROWS_CONSIDERED, inquiry->rule->limit)) - 1;
+    guint last = MIN(all->len, rows_considered(inquiry->rule)) - 1;
     return focus && focus->weight >= ((const struct focus *)all->pdata[last])->weight;
 }
 
@@ -96,10 +108,14 @@ struct worth inquiry_weigh(const struct inquiry *inquiry, const struct row *row,
         return worth;
     double run = rule->bound == BOUND_WALL ? dossier->wall_seconds : dossier->cpu_seconds;
     /* A run cannot be shorter than what it loses, nor longer than it was under the engine. */
-    if (!dossier->is_timed)
-        run = fmin(fmax(run, gain / MOST_SAVED), dossier->most_seconds);
+    double estimate = fmax(dossier->estimated_seconds, gain / MOST_SAVED);
+    run = dossier->is_timed ? run : fmin(estimate, dossier->most_seconds);
     if (rule->bound == BOUND_FUNCTIONS && row)
         worth.profiled_seconds = inquiry_number(inquiry, row, FACT_ROW_SECONDS);
+    /* Where the code is slower than the counts explain, so is what it loses. */
+    if (rule->bound == BOUND_FUNCTIONS && dossier->is_timed && !isnan(dossier->estimated_seconds))
+        gain *=
+            fmax(1, fmin(worth.profiled_seconds, dossier_total(dossier, "time.user")) / estimate);
     worth.seconds = fmin(fmax(gain, 0), MOST_SAVED * fmin(run, worth.profiled_seconds));
     worth.percent = run > 0 ? 100 * worth.seconds / run : NAN;
     worth.is_enough |= worth.seconds >= LEAST_SECONDS && !(worth.percent < rule->least);
@@ -112,7 +128,7 @@ struct location inquiry_locate(const struct inquiry *inquiry, const struct row *
     if (!row || !inquiry->locator)
         return (struct location){ 0 };
     if (inquiry->foci)
-        return locator_locate(inquiry->locator, foci_find(inquiry->foci, &row->key));
+        return inquiry_locate_focus(inquiry, foci_find(inquiry->foci, &row->key));
     const struct grouping *grouping = inquiry->grouping;
     bool is_data = grouping->label_kind == LABEL_DATA;
     struct spot spot = { { .scope = is_data ? row->place.scope : 0 }, 1 };

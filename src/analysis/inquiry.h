@@ -45,6 +45,9 @@ struct location inquiry_locate(const struct inquiry *inquiry, const struct row *
 double inquiry_number(const struct inquiry *inquiry, const struct row *row, enum fact fact);
 char *inquiry_text(const struct inquiry *inquiry, const struct row *row, enum fact fact);
 
+/* A rule that asks about chased loads is about those alone. */
+struct location inquiry_locate_focus(const struct inquiry *inquiry, const struct focus *focus);
+
 /* A quantity from the other results; or NAN. */
 double inquiry_borrow(const struct inquiry *inquiry, const struct breakdown *rows,
                       const struct row *row, const char *quantity);

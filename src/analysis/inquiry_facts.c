@@ -12,32 +12,49 @@ enum {
     SPOTS_PROFILED = 64
 };
 
-/* The percentage of the weight, among the heaviest instructions; NAN without their binary. */
-static double percent_in_role(struct locator *locator, const struct focus *focus, enum fact fact)
+/* False without the binary. */
+static bool find_role(struct locator *locator, struct place place, struct loop_role *ret)
+{
+    struct binary *binary =
+        place.module ? originals_program(&locator->originals, place.module)->binary : NULL;
+    struct function_range range;
+    if (!binary || !binary_find_function(binary, place.address, &range) ||
+        range.start > place.address)
+        return false;
+    const uint8_t *code = binary_bytes(binary, range.start, range.end - range.start);
+    if (code)
+        *ret = loop_role_of(code, range.end - range.start, place.address - range.start);
+    return code != NULL;
+}
+
+/* The percentage of the weight, among the heaviest instructions. `spots`, unless it is NULL, gets
+ * those that have the role. */
+static double percent_in_role(struct locator *locator, const struct focus *focus, enum fact fact,
+                              GArray *spots)
 {
     double all = 0, part = 0;
     for (guint i = 0; i < MIN(focus->spots->len, INSTRUCTIONS_STUDIED); i++) {
         const struct spot *spot = focus_spot(focus, i);
-        uint32_t module = spot->place.module;
-        struct binary *binary =
-            module ? originals_program(&locator->originals, module)->binary : NULL;
-        struct span function;
-        struct function_range range;
-        if (!binary ||
-            !result_find_function(locator->result, module, spot->place.address, &function) ||
-            !binary_find_function(binary, function.number, &range) ||
-            range.start > spot->place.address)
+        struct loop_role role;
+        if (!find_role(locator, spot->place, &role))
             continue;
-        size_t size = range.end - range.start;
-        const uint8_t *code = binary_bytes(binary, range.start, size);
-        if (!code || spot->place.address >= range.end)
-            continue;
-        struct loop_role role = loop_role_of(code, size, spot->place.address - range.start);
         all += (double)spot->weight;
-        if (fact == FACT_ROW_CHASED ? role.is_chased : role.is_in_loop)
-            part += (double)spot->weight;
+        if (!(fact == FACT_ROW_CHASED ? role.is_chased : role.is_in_loop))
+            continue;
+        part += (double)spot->weight;
+        if (spots)
+            g_array_append_vals(spots, spot, 1);
     }
     return all ? 100 * part / all : NAN;
+}
+
+struct location inquiry_locate_focus(const struct inquiry *inquiry, const struct focus *focus)
+{
+    g_autoptr(GArray) chased = g_array_new(false, false, sizeof(struct spot));
+    if (strcasestr(inquiry->rule->when, "row.chased_percent"))
+        percent_in_role(inquiry->locator, focus, FACT_ROW_CHASED, chased);
+    return locator_locate(inquiry->locator,
+                          chased->len ? &(struct focus){ .spots = chased } : focus);
 }
 
 static double profiled_seconds(const struct inquiry *inquiry, const struct focus *focus)
@@ -129,7 +146,7 @@ static double row_fact(const struct inquiry *inquiry, const struct row *row,
         return profiled_seconds(inquiry, focus);
     case FACT_ROW_LOOPED:
     case FACT_ROW_CHASED:
-        return percent_in_role(inquiry->locator, focus, fact);
+        return percent_in_role(inquiry->locator, focus, fact, NULL);
     case FACT_ROW_SPINNING:
         return percent_in_runtimes(inquiry->locator, focus);
     case FACT_ROW_IS_OWN: {

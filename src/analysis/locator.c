@@ -40,7 +40,8 @@ struct error *locator_create(struct result *result, enum line_sources sources, s
     TRY(grouping_find("function", &locator->by_function));
     TRY(result_open_lines(result, sources));
     if (result_has_call_graph(result) && !result_find_quantity(result, "instructions" PATH_SUFFIX))
-        TRY(foci_collect(result, locator->by_function, result_find_quantity(result, "calls"),
+        TRY(foci_collect(result, locator->by_function,
+                         (struct weighing){ result_find_quantity(result, "calls") },
                          &locator->entries));
     *ret = g_steal_pointer(&locator);
     return NULL;

@@ -100,6 +100,7 @@ static struct error *apply_entry(struct rule *rule, const struct ini_entry *entr
         { "change", &rule->change, true },
         { "expect", &rule->expect, true },
         { "weight", &rule->weight, true },
+        { "minus", &rule->minus, true },
         { "callees", &rule->callees, true },
         { "needs", &rule->needs, true },
         { "bound", NULL, true },
@@ -250,7 +251,8 @@ struct error *rule_verify(struct calculator *calculator, const struct definition
     g_autoptr(GPtrArray) formulas = rule_list_formulas(rule);
     for (guint i = 0; i < formulas->len; i++)
         TRY(verify_formula(calculator, definitions, rule, formulas->pdata[i]));
-    g_autofree char *weights = g_ascii_strdown(rule->weight ?: "", -1);
+    g_autofree char *both = g_strjoin(" ", rule->weight ?: "", rule->minus, NULL);
+    g_autofree char *weights = g_ascii_strdown(both, -1);
     g_auto(GStrv) names = g_strsplit_set(weights, " \t,", -1);
     for (char **name = names; *name; name++) {
         if (**name && !definitions_find(definitions, DEFINITION_QUANTITY, *name))

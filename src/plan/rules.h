@@ -109,6 +109,7 @@ struct rule {
     const char *title, *needs;
     const char *change, *expect; /* like `text` */
     const char *weight;          /* quantities; the first that a result has says where in a row */
+    const char *minus;           /* a quantity that is taken off the weight at each place */
     const char *callees;         /* patterns; rows are then by the function that calls those */
     enum bound bound;
     double least; /* the smallest gain to report, as a percentage of the run */
