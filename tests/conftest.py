@@ -21,17 +21,6 @@ os.environ["XDG_CACHE_HOME"] = str(BUILD / "cache")
 sys.path += [str(folder) for folder in (ROOT / "tests").iterdir() if folder.is_dir()]
 
 
-# Their values come from samples and clocks, so chance can push one out of bounds. Exact counts get
-# no second try: there, a rare failure is a race.
-STATISTICAL = {"counters", "library", "profile", "rig", "validate", "wait"}
-
-
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.path.parent.name in STATISTICAL:
-            item.add_marker(pytest.mark.flaky(reruns=2))
-
-
 def pytest_runtest_setup(item):
     if item.get_closest_marker("engine") and platform.machine() != "x86_64":
         pytest.skip("the engine needs x86-64")

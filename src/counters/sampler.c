@@ -239,7 +239,7 @@ static struct obstacle set_up(struct sampler *sampler, const struct sampler_spec
                                            .exclude_hv = 1,
                                            .mmap = 1,
                                            .mmap2 = 1,
-                                           .build_id = 1,
+                                           .build_id = !spec->omits_build_ids,
                                            .mmap_data = spec->reports_data_mappings,
                                            .comm = 1,
                                            .comm_exec = 1,

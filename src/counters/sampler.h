@@ -19,7 +19,8 @@ struct sampler_spec {
     const cpu_set_t *cpus; /* NULL for all that are online */
     bool starts_on_exec;
     bool reports_data_mappings, reports_switches;
-    size_t ring_size; /* for each CPU; all shrink alike to fit the limit on locked memory */
+    bool omits_build_ids; /* mappings then have inodes, and an exec is 25 microseconds quicker */
+    size_t ring_size;     /* for each CPU; all shrink alike to fit the limit on locked memory */
 };
 
 /* These two return OBSTACLE_NONE on success. */

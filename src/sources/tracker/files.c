@@ -79,15 +79,14 @@ static bool is_unchanged(const struct tracker *tracker, const struct mapped_file
     struct stat status;
     if (stat(file->path, &status) || !S_ISREG(status.st_mode) || status.st_ino != file->inode)
         return false;
-    if (tracker->request)
-        return true;
     SCOPED(descriptor) int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     long generation = 0;
     if (file->generation && !ioctl(descriptor, FS_IOC_GETVERSION, &generation) &&
         (uint32_t)generation != (uint32_t)file->generation)
         return false;
-    return status.st_ctim.tv_sec * INT64_C(1000000000) + status.st_ctim.tv_nsec <=
-           mapped_before_ns(tracker);
+    return tracker->request ||
+           status.st_ctim.tv_sec * INT64_C(1000000000) + status.st_ctim.tv_nsec <=
+               mapped_before_ns(tracker);
 }
 
 /* perf record keeps a copy of each file that has samples. */

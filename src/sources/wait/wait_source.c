@@ -12,7 +12,7 @@ enum {
     SAMPLE_PERIOD_NS = 2003000,
     /* The sampler's descriptor would also wake us at every exit of a thread. */
     LONGEST_UNDRAINED_NS = 12000000,
-    RING_SIZE = 4 << 20,
+    RING_SIZE = 2 << 20,
     SNAPSHOT_TRIES = 20,
     NOTABLE_PERCENT = 1,
 };
@@ -51,10 +51,11 @@ static struct obstacle start_sampler(const struct request *request, const struct
         .exclude_hv = true,
     } };
     SCOPED(sampler) struct sampler *sampler = NULL;
-    struct obstacle obstacle = sampler_create(
-        &(struct sampler_spec){ (const pid_t *)threads->data, threads->len,
-                                .starts_on_exec = !launch->is_attached, .ring_size = RING_SIZE },
-        &sampler);
+    struct obstacle obstacle =
+        sampler_create(&(struct sampler_spec){ (const pid_t *)threads->data, threads->len,
+                                               .starts_on_exec = !launch->is_attached,
+                                               .omits_build_ids = true, .ring_size = RING_SIZE },
+                       &sampler);
     if (!obstacle.kind)
         obstacle = stack_copy_fit(sampler, &clock.attr);
     if (!obstacle.kind)
