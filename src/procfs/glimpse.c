@@ -192,8 +192,9 @@ static void stop_all(void *argument)
     bool any = false;
     for (guint i = 0; i < round->threads->len; i++)
         any |= interrupt(round->tree, round->threads->pdata[i]);
+    int64_t patience_ns = round->tree->is_patient ? LAST_PATIENCE_NS : PATIENCE_NS;
     if (round->tree->interrupted->len)
-        collect(round->tree, any ? PATIENCE_NS : 0, round->receive, round->context);
+        collect(round->tree, any ? patience_ns : 0, round->receive, round->context);
 }
 
 static void let_go(void *argument)

@@ -75,15 +75,23 @@ static bool poke(pid_t tid, uint64_t address, const void *bytes, size_t size)
     return true;
 }
 
-static bool install_finisher(pid_t tid, uint64_t address)
+static bool room_holds(const struct proc_thread *thread, const char *bytes)
+{
+    char present[FINISHER_ROOM];
+    return proc_read_memory(thread->tid, finisher_address(thread->process), present,
+                            sizeof(present)) == sizeof(present) &&
+           !memcmp(present, bytes, sizeof(present));
+}
+
+static bool install_finisher(const struct proc_thread *thread)
 {
     static const char padding[FINISHER_ROOM];
-    char present[FINISHER_ROOM];
-    if (proc_read_memory(tid, address, present, sizeof(present)) != sizeof(present))
-        return false;
-    return !memcmp(present, repair_finisher, sizeof(present)) ||
-           (!memcmp(present, padding, sizeof(present)) &&
-            poke(tid, address, repair_finisher, sizeof(present)));
+    if (room_holds(thread, repair_finisher))
+        return true;
+    /* It may have executed another program on its way to the stop. */
+    proc_mappings_read(&thread->process->mappings, thread->tid);
+    return room_holds(thread, padding) &&
+           poke(thread->tid, finisher_address(thread->process), repair_finisher, FINISHER_ROOM);
 }
 
 /* True if the thread is at the finisher's call, or just back from it. */
@@ -153,14 +161,14 @@ static void finish_transfer(const struct proc_thread *thread, int signal, struct
     leave_finisher(thread, &r);
     const uint64_t arguments[] = { r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9 };
     struct remainder rest;
-    uint64_t finisher = finisher_address(thread->process), sp = (r.rsp - RED_ZONE) & ~UINT64_C(15);
+    uint64_t sp = (r.rsp - RED_ZONE) & ~UINT64_C(15);
     if (!remainder_find(thread, (long)r.orig_rax, arguments, r.rax, &rest) ||
-        handler_is_due(thread, signal) || !install_finisher(thread->tid, finisher) ||
+        handler_is_due(thread, signal) || !install_finisher(thread) ||
         (rest.part_count && !push_vector(thread->tid, &rest, &sp)))
         return;
     struct frame frame = { r.rax, r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9, r.eflags, r.rip, r.rsp };
     r.rsp = sp - sizeof(frame);
-    r.rip = finisher;
+    r.rip = finisher_address(thread->process);
     r.rax = r.orig_rax;
     r.orig_rax = NO_SYSCALL;
     r.rdi = rest.arguments[0], r.rsi = rest.arguments[1], r.rdx = rest.arguments[2];

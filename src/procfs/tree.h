@@ -65,6 +65,8 @@ struct proc_tree {
     /* If set, glimpse_running calls it with its context while the thread cannot run. Be quick. */
     void (*while_stopped)(void *context, struct proc_thread *thread);
 
+    bool is_patient; /* set it to wait longer for a thread that has no CPU to stop on */
+
     GHashTable *by_tid;
     GPtrArray *interrupted;
     GByteArray *stack;

@@ -174,7 +174,9 @@ def test_a_program_may_close_the_counters(assay, program, counters):
     options = ["-e", "page-faults"]
     report = assay.measure("trace", program, "closes", by="region", options=options)
     assert entries_of(report) == {"outer": 2, "inner": 20}
-    assert "event:page-faults" not in report["columns"] and complaints_of(report)
+    rows = [row["values"] for row in report["rows"]]
+    counts = [values["event:page-faults"] for values in rows if values["calls"]]
+    assert counts == [None, None] and complaints_of(report)
 
 
 def test_what_regions_do_not_have_is_not_zero(assay, program):

@@ -283,9 +283,14 @@ def test_killing_assay_leaves_its_own_program_unharmed(assay, program, confine):
     if scope.exists() and int(scope.read_text()):
         pytest.skip("Yama lets only assay itself make the stops")
     confine("perf")
+    script = f'echo; exec "{program("unharmed.c")}" 0.2'
     for i in range(8):
-        script = f'(sleep 0.{10 + i}; kill -KILL $PPID) & exec "{program("unharmed.c")}" 0.25'
-        assert assay.record("wait", "sh", "-c", script, status=None).stdout == "done\n"
+        command = [assay.path, "wait", "-q", "--", "sh", "-c", script]
+        watcher = subprocess.Popen(command, cwd=assay.directory, stdout=subprocess.PIPE)
+        watcher.stdout.read(1)
+        time.sleep(0.05 + i / 100)
+        watcher.kill()
+        assert watcher.communicate(timeout=60)[0] == b"done\n"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 #include "sources/samples/tally.h"
 
+#include "base/radix_sort.h"
 #include "store/packing.h"
 
 #include <inttypes.h>
@@ -7,6 +8,7 @@
 enum {
     FIRST_RECENT_BITS = 10,
     LAST_RECENT_BITS = 15,
+    SORTED_PART = 1 << 14,
 };
 
 struct sum {
@@ -104,13 +106,6 @@ void tally_add(struct tally *tally, unsigned event, uint32_t scope, struct stack
     tally->count++;
 }
 
-static struct unpacker all_sums(struct tally *tally)
-{
-    log_recent(tally);
-    const uint8_t *bytes = (const uint8_t *)tally->log->str;
-    return (struct unpacker){ bytes, bytes + tally->log->len };
-}
-
 static bool next_sum(struct unpacker *in, struct sum *ret)
 {
     ret->event = unpack_number(in);
@@ -120,6 +115,42 @@ static bool next_sum(struct unpacker *in, struct sum *ret)
     ret->samples = unpack_number(in);
     ret->periods = unpack_number(in);
     return !in->failed;
+}
+
+static struct unpacker read_log(const GString *log)
+{
+    return (struct unpacker){ (const uint8_t *)log->str, (const uint8_t *)log->str + log->len };
+}
+
+/* Readers look up a function once for neighbours that come together. The log is sorted in parts, so
+ * that it stays packed. */
+static void sort_log(struct tally *tally)
+{
+    g_autoptr(GString) unsorted = tally->log;
+    g_autofree struct keyed_sum {
+        uint64_t key;
+        struct sum sum;
+    } *part = g_new(struct keyed_sum, MIN(tally->count, SORTED_PART));
+    tally->log = g_string_sized_new(unsorted->len);
+    for (struct unpacker in = read_log(unsorted); !in.failed;) {
+        size_t count = 0;
+        for (struct sum sum; count < SORTED_PART && next_sum(&in, &sum);)
+            part[count++] = (struct keyed_sum){
+                (uint64_t)sum.scope << 48 ^ (uint64_t)sum.module << 32 ^ (uint32_t)sum.address, sum
+            };
+        radix_sort(part, count, sizeof(*part));
+        for (size_t i = 0; i < count; i++)
+            log_sum(tally, &part[i].sum);
+    }
+}
+
+static struct unpacker all_sums(struct tally *tally)
+{
+    if (tally->recent) {
+        log_recent(tally);
+        sort_log(tally);
+    }
+    return read_log(tally->log);
 }
 
 static void store_sum(struct tally *tally, const struct sum *sum, uint32_t quantity, uint64_t value)

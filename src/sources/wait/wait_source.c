@@ -114,6 +114,7 @@ static void watch(struct watcher *watcher, struct sampler *sampler, struct launc
 static void take_snapshot(struct watcher *watcher)
 {
     bool is_whole = false;
+    watcher->tree->is_patient = true;
     for (int i = 0; i < SNAPSHOT_TRIES && !is_whole; i++) {
         look(watcher, NULL);
         is_whole = true;
