@@ -5,7 +5,7 @@
 
 enum {
     SAMPLES = 1024,
-    BLOCKS = 10000
+    BLOCKS = 2000
 };
 
 static float silence[SAMPLES];

@@ -1,5 +1,5 @@
 /* Updates a large table at random. The fix asks for huge pages.
- * Measure: dtlb --model pages=madvise */
+ * Measure: dtlb --exact --model pages=madvise */
 #include "random.h"
 
 #include <stdio.h>

@@ -39,7 +39,9 @@ static double percent_in_role(struct locator *locator, const struct focus *focus
         if (!find_role(locator, spot->place, &role))
             continue;
         all += (double)spot->weight;
-        if (!(fact == FACT_ROW_CHASED ? role.is_chased : role.is_in_loop))
+        if (!(fact == FACT_ROW_CHASED      ? role.is_chased
+              : fact == FACT_ROW_RECURRENT ? role.is_recurrent
+                                           : role.is_in_loop))
             continue;
         part += (double)spot->weight;
         if (spots)
@@ -146,6 +148,7 @@ static double row_fact(const struct inquiry *inquiry, const struct row *row,
         return profiled_seconds(inquiry, focus);
     case FACT_ROW_LOOPED:
     case FACT_ROW_CHASED:
+    case FACT_ROW_RECURRENT:
         return percent_in_role(inquiry->locator, focus, fact, NULL);
     case FACT_ROW_SPINNING:
         return percent_in_runtimes(inquiry->locator, focus);

@@ -2,22 +2,25 @@
 
 #include <Zydis/Zydis.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    REGISTERS = 16,
-    SLOTS = 47,       /* of the frame, for code that keeps its variables there */
+    GENERAL_REGISTERS = 16,
+    REGISTERS = 32,
+    SLOTS = 31,       /* of the frame, for code that keeps its variables there */
     WINDOW = 1 << 10, /* instructions that are looked at, around the one in question */
 };
 
-/* A set of holders of values: the general registers, and then slots of the frame. */
+/* A set of holders of values: the general registers, 16 vector registers, and slots of the frame.
+ */
 typedef uint64_t holders;
 #define REACHED (UINT64_C(1) << 63)
-#define SCRATCH_REGISTERS 0x0fc7 /* that a call may change */
+#define SCRATCH_REGISTERS 0xffff0fc7 /* that a call may change */
 
 struct step {
     size_t offset;
     int64_t target; /* an offset, or -1 */
-    holders reads, writes, address;
+    holders reads, writes, address, factors;
     bool loads, falls_through;
 };
 
@@ -31,9 +34,16 @@ struct window {
 static holders register_bit(ZydisRegister name)
 {
     name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    if (name >= ZYDIS_REGISTER_ZMM0 && name <= ZYDIS_REGISTER_ZMM15)
+        return UINT64_C(1) << (GENERAL_REGISTERS + name - ZYDIS_REGISTER_ZMM0);
     return name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15 && name != ZYDIS_REGISTER_RSP
                ? UINT64_C(1) << (name - ZYDIS_REGISTER_RAX)
                : 0;
+}
+
+static holders bit_of(const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? register_bit(operand->reg.value) : 0;
 }
 
 static bool is_in_frame(const ZydisDecodedOperandMem *memory)
@@ -57,8 +67,7 @@ static holders slot_bit(struct window *window, int64_t displacement)
 static void add_operand(struct window *window, const ZydisDecodedOperand *operand,
                         struct step *step)
 {
-    holders own =
-        operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? register_bit(operand->reg.value) : 0;
+    holders own = bit_of(operand);
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && is_in_frame(&operand->mem)) {
         own = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN
                   ? 0
@@ -74,6 +83,25 @@ static void add_operand(struct window *window, const ZydisDecodedOperand *operan
         step->writes |= own;
 }
 
+/* Tells factors from summands, and drops what is read only in form. */
+static void refine(const ZydisDecodedInstruction *instruction, const ZydisDecodedOperand *operands,
+                   struct step *step)
+{
+    const char *name = ZydisMnemonicGetString(instruction->mnemonic);
+    unsigned count = instruction->operand_count_visible;
+    if (count < 2)
+        return;
+    holders last = bit_of(&operands[count - 1]), other = bit_of(&operands[count - 2]);
+    if (strstr(name, "xor") && last && last == other)
+        step->reads = 0;
+    else if (strstr(name, "cvts") || strstr(name, "sqrts")) /* which keep the other lanes */
+        step->reads &= ~other | last;
+    else if (strstr(name, "muls") || strstr(name, "divs") || strstr(name, "231s"))
+        step->factors = last | other;
+    else if (strstr(name, "132s") || strstr(name, "213s"))
+        step->factors = bit_of(&operands[0]) | (strstr(name, "132s") ? last : other);
+}
+
 static struct step describe(struct window *window, const ZydisDecodedInstruction *instruction,
                             const ZydisDecodedOperand *operands, size_t offset)
 {
@@ -87,9 +115,7 @@ static struct step describe(struct window *window, const ZydisDecodedInstruction
         step.target = (int64_t)(offset + instruction->length) + instruction->raw.imm[0].value.s;
     if (category == ZYDIS_CATEGORY_CALL && step.target != 0)
         return (struct step){ offset, -1, .writes = SCRATCH_REGISTERS, .falls_through = true };
-    if (instruction->mnemonic == ZYDIS_MNEMONIC_XOR && step.reads == step.writes &&
-        operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
-        step.reads = 0;
+    refine(instruction, operands, &step);
     return step;
 }
 
@@ -198,13 +224,15 @@ struct loop_role loop_role_of(const uint8_t *code, size_t size, size_t offset)
     fill(&window, code, size, offset);
     if (window.subject < 0 || !find_loop(&window, before, &loop))
         return (struct loop_role){ 0 };
+    struct loop_role role = { .is_in_loop = true };
     for (int i = loop.first; i <= loop.last; i++) {
-        if (!window.steps[i].loads || !window.steps[i].writes)
+        const struct step *step = &window.steps[i];
+        if (!step->writes || !(step->loads || step->factors))
             continue;
         follow(&window, loop, i, before);
-        if (before[i] & window.steps[i].address &&
-            before[window.subject] & window.steps[window.subject].address)
-            return (struct loop_role){ true, true };
+        role.is_chased |= before[i] & step->address &&
+                          before[window.subject] & window.steps[window.subject].address;
+        role.is_recurrent |= (before[i] & step->factors) != 0;
     }
-    return (struct loop_role){ .is_in_loop = true };
+    return role;
 }

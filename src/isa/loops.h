@@ -10,6 +10,9 @@ struct loop_role {
     /* Its address comes from a load whose own address that load gave in an earlier round of the
      * innermost loop, or of a recursion: p = p->next, i = next[i]. */
     bool is_chased;
+    /* The innermost loop multiplies or divides, in floating point, what that gave in an earlier
+     * round, as a filter does. Unlike a sum, that cannot be spread over lanes. */
+    bool is_recurrent;
 };
 
 /* `code` is a whole function, and the instruction is at `offset` in it. */

@@ -112,7 +112,7 @@ static struct error *apply_entry(struct rule *rule, const struct ini_entry *entr
     unsigned key;
     TRY(read_choice("key", names, entry->key, &key));
     if (keys[key].text) {
-        *keys[key].text = entry->value;
+        *keys[key].text = *entry->value || !keys[key].is_of_advice ? entry->value : NULL;
         return NULL;
     }
     if (g_str_equal(names[key], "severity"))

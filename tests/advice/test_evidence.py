@@ -4,7 +4,7 @@ import pytest
 
 pytestmark = pytest.mark.engine
 
-MODEL = ["--model", "l1d=32K:8,l2=256K:8,llc=8M:16"]
+MODEL = ["--exact", "--model", "l1d=32K:8,l2=256K:8,llc=8M:16"]
 PROGRAM = """
 .intel_syntax noprefix
 .globl _start
@@ -63,6 +63,37 @@ def test_an_unrolled_sweep_of_two_arrays_has_no_strides(assay, build):
     assert totals["l1d.misses"] == 160000 and totals["l1d.misses.strided"] == 0
 
 
+@pytest.fixture
+def role(assay, advise, build, tmp_path):
+    """The percentage of `weight` that has a role in a loop."""
+
+    def find(loop, weight, name):
+        program = build("lea rsi, [rip + space]; xor eax, eax; mov ecx, 1000; mov [rsp - 8], rax\n"
+                        f"1: {loop}; dec ecx; jnz 1b")
+        (tmp_path / "rule.ini").write_text(
+            f"[advice role]\neach = function\nweight = {weight}\nwhen = row.looped_percent = 100\n"
+            f"text = {{row.{name}_percent}}")
+        result = assay.record("count", program, options=["--exact"]).result
+        only, = advise(result, "--define", "rule.ini")["findings"]
+        return float(only["evidence"])
+
+    return find
+
+
+@pytest.mark.parametrize("loop, recurrent", [
+    ("mulsd xmm0, xmm1; addsd xmm0, xmm2", 100),
+    ("movsd xmm0, [rsi]; mulsd xmm0, xmm1; addsd xmm2, xmm0", 0),
+    ("cvtsi2sd xmm0, ecx; mulsd xmm0, xmm1", 0),
+    ("xorps xmm0, xmm0; addsd xmm0, xmm2; mulsd xmm0, xmm1", 0),
+    ("vfmadd231sd xmm0, xmm1, xmm2", 0),
+    ("vfmadd132sd xmm0, xmm1, xmm2", 100),
+    ("vmovapd xmm0, xmm2; vfmadd132sd xmm0, xmm3, xmm1; vmovapd xmm3, xmm0", 0),
+])
+def test_recurrences(role, require_cpu, loop, recurrent):
+    require_cpu(*["fma"] * ("vfm" in loop))
+    assert role(loop, "mix.fp", "recurrent") == recurrent
+
+
 @pytest.mark.parametrize("loop, chased", [
     ("mov rax, [rsi + rax * 8]", 100),
     ("mov rbx, [rsi + rax]; lea rax, [rbx + rbx]", 100),
@@ -72,13 +103,8 @@ def test_an_unrolled_sweep_of_two_arrays_has_no_strides(assay, build):
     ("mov rax, [rsi + rcx]; mov rax, [rsi + rax]", 0),  # a gather
     ("mov rax, [rsi + rax]; xor eax, eax", 0),
 ])
-def test_chased_loads(assay, advise, build, tmp_path, loop, chased):
-    program = build("lea rsi, [rip + space]; xor eax, eax; mov ecx, 1000; mov [rsp - 8], rax\n"
-                    f"1: {loop}; dec ecx; jnz 1b")
-    (tmp_path / "rule.ini").write_text("[advice roles]\neach = function\nweight = loads\nwhen = 1\n"
-                                       "text = {row.chased_percent} {row.looped_percent}")
-    findings = advise(assay.record("count", program).result, "--define", "rule.ini")["findings"]
-    assert [it["evidence"] for it in findings] == [f"{chased:.0f} 100"]
+def test_chased_loads(role, loop, chased):
+    assert role(loop, "loads", "chased") == chased
 
 
 def test_system_calls_have_bytes_and_callers(assay, compile_program):
