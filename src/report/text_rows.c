@@ -13,7 +13,8 @@ enum {
     GAP = 2,
     SHARE_WIDTH = 6,
     DETAIL_INDENT = 6,
-    MIN_NAME_ROOM = 28
+    MIN_NAME_ROOM = 28,
+    MIN_ASIDE_ROOM = 10
 };
 
 struct layout {
@@ -51,7 +52,7 @@ static const char *name_of(const struct breakdown *rows, const struct descriptio
 }
 
 /* The field after the name, or for an instruction its function and line together. A library's
- * version is left out, to make room. */
+ * version, and the loader's architecture, are left out to make room. */
 static char *aside_of(const struct breakdown *rows, const struct description *description)
 {
     const struct field *fields = description->fields;
@@ -64,6 +65,8 @@ static char *aside_of(const struct breakdown *rows, const struct description *de
         return g_strconcat(fields[5].text, " (inlined)", NULL);
     const char *text = fields[rows->grouping->steps ? 2 : 1].text ?: "";
     const char *suffix = g_str_equal(grouping, "function") ? strstr(text, ".so.") : NULL;
+    if (suffix && g_str_has_prefix(text, "ld-linux"))
+        return g_strdup("ld.so");
     return g_strndup(text, suffix ? (size_t)(suffix - text) : strlen(text));
 }
 
@@ -111,7 +114,9 @@ static void lay_out_names(struct layout *layout, const struct page *page)
         aside = MAX(aside, width_of(text));
     }
     int room = MAX(page->width - layout->name_start, MIN_NAME_ROOM / 2) - GAP;
-    layout->name_width = MIN(name, grouping->fold ? room + GAP : room - MIN(aside, room / 4));
+    layout->name_width =
+        MIN(name, grouping->fold ? room + GAP
+                                 : room - MIN(aside, MAX(room / 4, MIN(room / 3, MIN_ASIDE_ROOM))));
     layout->aside_width = room - layout->name_width;
 }
 
