@@ -221,7 +221,14 @@ struct collector {
     uint64_t end;
     struct row *refuse;   /* takes what the filter does not admit */
     uint64_t **path_sums; /* for each slot that is the `self` of another: by path */
-    bool *is_own_figure;  /* by quantity; if no column has it, it must not even make a row */
+    /* Executions that `owed` has yet to get, by form: many of a row's instructions are alike. */
+    struct row *owed;
+    struct owed_form {
+        uint64_t executions;
+        bool is_listed; /* in `forms` */
+    } * by_form;
+    uint32_t *forms, form_count;
+    bool *is_own_figure; /* by quantity; if no column has it, it must not even make a row */
 };
 
 static struct row *row_for_key(struct collector *collector, struct row_key key, struct place place)
@@ -259,18 +266,37 @@ static inline struct row *row_at(struct collector *collector, struct place place
     return collector->row;
 }
 
+static void settle_executions(struct collector *collector)
+{
+    for (uint32_t i = 0; i < collector->form_count; i++) {
+        const struct stored_form *form = result_form(collector->result, collector->forms[i]);
+        struct owed_form *owed = &collector->by_form[collector->forms[i]];
+        for (uint32_t j = 0; j < form->weight_count; j++) {
+            const struct weight *weight = result_weight(collector->result, form->first_weight + j);
+            collector->owed->sums[collector->slot_of_quantity[weight->quantity]] +=
+                owed->executions * weight->amount;
+        }
+        *owed = (struct owed_form){ 0 };
+    }
+    collector->form_count = 0;
+}
+
 static void collect_executions(void *context, struct place place, uint64_t executions,
                                const uint32_t *forms, size_t count)
 {
     struct collector *collector = context;
     for (size_t i = 0; i < count; i++) {
-        const struct stored_form *form = result_form(collector->result, forms[i]);
-        uint64_t *sums = row_at(collector, place)->sums;
-        for (uint32_t j = 0; j < form->weight_count; j++) {
-            const struct weight *weight = result_weight(collector->result, form->first_weight + j);
-            sums[collector->slot_of_quantity[weight->quantity]] += executions * weight->amount;
+        if (i == 0 || place.address >= collector->end) {
+            struct row *row = row_at(collector, place);
+            if (row != collector->owed)
+                settle_executions(collector);
+            collector->owed = row;
         }
-        place.address += form->length;
+        struct owed_form *form = &collector->by_form[forms[i]];
+        collector->forms[collector->form_count] = forms[i];
+        collector->form_count += !form->is_listed;
+        *form = (struct owed_form){ form->executions + executions, true };
+        place.address += result_form(collector->result, forms[i])->length;
     }
 }
 
@@ -478,11 +504,15 @@ static struct error *collect(struct breakdown *breakdown)
         is_own_figure[number] = quantity_is_own_figure(result_quantity(result, number)->name);
     g_autofree struct row *refuse =
         g_malloc0(sizeof(*refuse) + breakdown->slots->len * sizeof(refuse->sums[0]));
+    g_autofree struct owed_form *by_form = g_new0(struct owed_form, result->forms->len);
+    g_autofree uint32_t *forms = g_new(uint32_t, result->forms->len + 1);
     struct collector collector = { breakdown,
                                    result,
                                    slot_of_quantity,
                                    rows,
                                    .refuse = refuse,
+                                   .by_form = by_form,
+                                   .forms = forms,
                                    .is_own_figure = is_own_figure,
                                    .path_sums = (uint64_t **)path_sums->pdata };
     if (is_from_run_totals(breakdown)) {
@@ -491,6 +521,7 @@ static struct error *collect(struct breakdown *breakdown)
     }
     TRY(result_scan(result, &(struct value_visitor){ collect_executions, collect_value },
                     &collector));
+    settle_executions(&collector);
     /* Regions that assay itself measured have their own values, and so do not overlap. */
     if (!breakdown->grouping->may_nest || find_own_quantity(breakdown, "calls")) {
         add_remainders(&collector);

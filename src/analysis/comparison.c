@@ -5,11 +5,6 @@
 
 #include <math.h>
 
-long double change_difference(const struct change *change)
-{
-    return change->values[NEW] - change->values[OLD];
-}
-
 long double change_percent(const struct change *change)
 {
     long double difference = change_difference(change);

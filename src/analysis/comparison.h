@@ -8,7 +8,11 @@ struct change {
     long double noise; /* a difference up to this may be chance, at 95%; NAN if that is unknown */
 };
 
-long double change_difference(const struct change *change);
+static inline long double change_difference(const struct change *change)
+{
+    return change->values[NEW] - change->values[OLD];
+}
+
 /* Of the old value; infinite if that is 0 and the new one is not. */
 long double change_percent(const struct change *change);
 /* False if the noise is not known. */

@@ -211,11 +211,21 @@ static uint64_t locate_merged(const struct site *at, struct row_key *ret)
     return end;
 }
 
+static bool are_plain_sums(const struct summary *summary, const char *const *names)
+{
+    FOR_EACH_NAME (name, names) {
+        if (definitions_find(summary->definitions, DEFINITION_METRIC, name))
+            return false;
+    }
+    return summary->result->stacks->len < 2;
+}
+
 struct error *matching_rows(const struct matching *matching, enum side side,
                             struct summary *summary, const struct grouping *grouping,
                             const char *const *names, struct breakdown **ret)
 {
-    if (!grouping->locate || grouping->may_nest || grouping->is_ordered)
+    if (!grouping->locate || grouping->may_nest || grouping->is_ordered ||
+        are_plain_sums(summary, names))
         return breakdown_create(summary, grouping, names, ret);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(row_key_hash, row_key_equal, g_free, NULL);
     g_autoptr(GHashTable) by_identity =

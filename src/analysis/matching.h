@@ -37,7 +37,8 @@ struct identity matching_identify(const struct matching *matching, enum side sid
                                   const struct grouping *grouping,
                                   const struct description *description);
 
-/* Like breakdown_create, but rows with one identity, such as a function and its clones, are one. */
+/* Like breakdown_create, but rows with one identity, such as a function and its clones, are one.
+ * Where adding them up gives the same, that is left to the caller. */
 MUST_CHECK struct error *matching_rows(const struct matching *matching, enum side side,
                                        struct summary *summary, const struct grouping *grouping,
                                        const char *const *names, struct breakdown **ret);
