@@ -1,6 +1,6 @@
 #include "analysis/row_changes.h"
 
-#include "analysis/spread.h"
+#include "analysis/row_noise.h"
 
 #include <math.h>
 
@@ -38,12 +38,6 @@ static void share_columns(struct row_changes *changes)
     }
 }
 
-/* As against a ratio or a level. Inclusive values are sums too, though their rows overlap. */
-static bool is_sum(const struct column *column)
-{
-    return column->is_additive || (!column->formula && !(column->definition->traits & TRAIT_LEVEL));
-}
-
 static void add_side(struct row_changes *changes, const struct comparison *comparison,
                      enum side side, GHashTable *known)
 {
@@ -67,7 +61,8 @@ static void add_side(struct row_changes *changes, const struct comparison *compa
             it->identity = identity;
             it->identity.module = identity.module ? g_intern_string(identity.module) : NULL;
             for (guint j = 0; j < count; j++) {
-                long double absent = is_sum(row_changes_column(changes, j)->of[NEW]) ? 0 : NAN;
+                long double absent =
+                    column_is_sum(row_changes_column(changes, j)->of[NEW]) ? 0 : NAN;
                 it->changes[j] = (struct change){ { absent, absent }, NAN };
             }
             g_hash_table_add(known, it);
@@ -77,33 +72,9 @@ static void add_side(struct row_changes *changes, const struct comparison *compa
             const struct shared_column *column = row_changes_column(changes, j);
             long double value = breakdown_value(rows, row, column->indexes[side]);
             long double *kept = &it->changes[j].values[side];
-            *kept = is_sum(column->of[side]) ? *kept + value / repeats[j] : value;
+            *kept = column_is_sum(column->of[side]) ? *kept + value / repeats[j] : value;
         }
         it->rows[side] = it->rows[side] ?: row;
-    }
-}
-
-/* A row's number of samples varies as a Poisson count does. */
-static void estimate_noise(struct row_changes *changes, const struct comparison *comparison,
-                           guint index)
-{
-    const struct shared_column *column = row_changes_column(changes, index);
-    g_autofree char *name = g_strdup(column->of[NEW]->definition->name);
-    if (g_str_has_suffix(name, INCLUSIVE_SUFFIX))
-        name[strlen(name) - strlen(INCLUSIVE_SUFFIX)] = '\0';
-    const struct figure_change *total = comparison_figure(comparison, name);
-    long double per_sample[SIDES];
-    FOR_EACH_SIDE(side)
-    {
-        const struct provenance *provenance = &column->of[side]->provenance;
-        if (!total || provenance->origin != ORIGIN_SAMPLED || !is_sum(column->of[side]))
-            return;
-        per_sample[side] = total->change.values[side] / MAX(provenance->samples, 1);
-    }
-    for (guint i = 0; i < changes->rows->len; i++) {
-        struct change *it = &((struct row_change *)changes->rows->pdata[i])->changes[index];
-        it->noise = NORMAL_95 * sqrtl(fabsl(it->values[OLD]) * per_sample[OLD] +
-                                      fabsl(it->values[NEW]) * per_sample[NEW]);
     }
 }
 
@@ -145,8 +116,7 @@ struct error *row_changes_create(const struct comparison *comparison,
     g_autoptr(GHashTable) known = g_hash_table_new(hash_identity, identities_equal);
     FOR_EACH_SIDE(side)
     add_side(changes, comparison, side, known);
-    for (guint i = 0; i < changes->columns->len; i++)
-        estimate_noise(changes, comparison, i);
+    TRY(row_noise_estimate(changes, comparison, known));
     g_ptr_array_sort_with_data(changes->rows, by_change, GUINT_TO_POINTER(changes->columns->len));
     *ret = g_steal_pointer(&changes);
     return NULL;

@@ -33,4 +33,10 @@ static inline const struct shared_column *row_changes_column(const struct row_ch
     return &g_array_index(changes->columns, struct shared_column, index);
 }
 
+/* As against a ratio or a level. Inclusive values are sums too, though their rows overlap. */
+static inline bool column_is_sum(const struct column *column)
+{
+    return column->is_additive || (!column->formula && !(column->definition->traits & TRAIT_LEVEL));
+}
+
 bool row_has_changed(const struct row_changes *changes, const struct row_change *row);

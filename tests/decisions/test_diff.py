@@ -329,3 +329,17 @@ def test_merged_results(assay, tree):
     assert report["totals"]["instructions"]["percent"] == pytest.approx(0, abs=5)
     done = assay("annotate", "both.assay", "--function", "leaf", "--format", "json")
     assert json.loads(done.stdout)["functions"][0]["notices"] == []
+
+
+def test_functions_of_repeated_runs_have_noise(assay, count):
+    def merged(name, *rounds):
+        assay("merge", *map(count, rounds), "-o", name)
+        return name
+
+    old = merged("old.assay", 1000, 1010, 1020)
+    for rounds, exceeds in [((1005, 1015, 1025), False), ((1100, 1110, 1120), True)]:
+        rows = diff(assay, old, merged(f"{exceeds}.assay", *rounds))["rows"]
+        work, start = (row["values"]["instructions"] for row in rows[:2])
+        # Each has a deviation of 20 instructions, and together they have 4 degrees of freedom.
+        assert work["noise"] == pytest.approx(2.776 * (2 * 400 / 3) ** 0.5)
+        assert work["exceeds_noise"] == exceeds and start["noise"] == 0
