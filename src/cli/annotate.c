@@ -14,6 +14,9 @@ static struct error *find_largest(const struct report *report, GArray *keys)
 {
     SCOPED(breakdown) struct breakdown *rows = NULL;
     TRY(report_rows(report, false, &rows));
+    if (report->summary->result->modules->len < 2)
+        return error_create("measure with count, profile or another that has rows by function",
+                            "this result has no values by code");
     guint count = report_row_count(report, rows->rows->len, DEFAULT_FUNCTIONS);
     for (guint i = 0; i < rows->rows->len && keys->len < count; i++) {
         const struct row *row = rows->rows->pdata[i];

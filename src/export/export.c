@@ -3,6 +3,8 @@
 #include "analysis/call_graph.h"
 #include "base/suggest.h"
 
+#include <math.h>
+
 struct error *export_format_find(const char *name, report_writer **ret)
 {
     static const char *const names[] = {
@@ -27,7 +29,7 @@ static void list_quantities(const struct report *report, GStringChunk *strings, 
     SCOPED(names) struct names columns = report_columns(report, false, strings);
     FOR_EACH_NAME (name, names_of(columns)) {
         const struct figure *figure = summary_figure(summary, name);
-        if (figure && figure->definition->kind == DEFINITION_QUANTITY)
+        if (figure && figure->definition->kind == DEFINITION_QUANTITY && !isnan(figure->value))
             names_add_once(ret, name);
     }
     FOR_EACH_NAME (name, names_of(names_count(*ret) ? (struct names){ 0 } : columns)) {

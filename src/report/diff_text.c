@@ -411,8 +411,11 @@ static struct error *write_diff(const struct diff *diff, FILE *out, bool is_mark
         TRY(write_other_table(&writer, "region", 1));
     TRY(write_other_table(&writer, "call", 1));
     const GArray *tables = diff->report->summary->measurement->tables;
-    for (guint i = 0; i < tables->len; i++)
-        TRY(write_other_table(&writer, g_array_index(tables, struct section, i).title, 1));
+    for (guint i = 0; i < tables->len; i++) {
+        const char *by = g_array_index(tables, struct section, i).title;
+        if (g_ascii_strcasecmp(by, "module") != 0) /* which comes last */
+            TRY(write_other_table(&writer, by, 1));
+    }
     const GArray *findings = diff->comparison->findings;
     bool has_doubts =
         findings->len && g_array_index(findings, struct finding, 0).severity > SEVERITY_NOTE;

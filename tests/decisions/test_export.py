@@ -128,3 +128,8 @@ def test_lcov(assay, tree, count, tmp_path):
     )
     assert {f"DA:{hot},5000", f"DA:{cold},0", "FNDA:5,leaf", "FNDA:0,unused"} <= set(records)
     assert "assay coverage" in assay("export", count(1), "--format", "lcov", status=2).stderr
+
+
+def test_a_result_whose_columns_are_metrics_or_unavailable(assay, count):
+    result = count(1000, measurement="stalls")
+    assert "work" in readers.callgrind(export(assay, result, "callgrind"))
