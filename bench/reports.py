@@ -1,8 +1,10 @@
-"""Times reports, diffs and exports of a compiler's results, beside Valgrind's tools for its own."""
+"""Times reports, diffs, exports and HTML pages of a compiler's results, beside Valgrind's tools."""
 
+import os
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from run import run_once
@@ -22,6 +24,14 @@ COMMANDS = [
     "assay export old.assay --format pprof",
     "assay export old.assay --format callgrind",
 ]
+PAGES = {
+    "count": "report old.assay",
+    "calls": "report calls.assay",
+    "profile": "report profile.assay",
+    "diff": "diff old.assay new.assay",
+}
+BROWSER = ["chromium", "--headless", "--disable-gpu", "--disable-background-networking",
+           "--disable-component-update", "--no-first-run", *["--no-sandbox"] * (os.geteuid() == 0)]
 
 
 def record(directory: Path) -> None:
@@ -33,6 +43,31 @@ def record(directory: Path) -> None:
         run_once([ASSAY, "count", "-q", "-o", f"{name}.assay", "--", *command], directory, "cpu")
         run_once(PEERS["cachegrind-plain"] + command, directory, "cpu")
         shutil.move(directory / "result", directory / f"{name}.out")
+        for other in ["calls", "profile"] if name == "old" else []:
+            run_once([ASSAY, other, "-q", "-o", f"{other}.assay", "--", *command], directory, "cpu")
+
+
+def time_opening(page: Path, view: str) -> float:
+    """Wall time for a new browser to start, show the view, save a picture of it and end."""
+    start = time.monotonic()
+    subprocess.run([*BROWSER, f"--user-data-dir={page.parent}/browser", "--window-size=1360,900",
+                    f"--screenshot={page}.png", f"{page.as_uri()}#{view}"],
+                   check=True, capture_output=True)
+    return time.monotonic() - start
+
+
+def time_pages(directory: Path) -> None:
+    page = directory / "page.html"
+    page.write_text("")
+    print(f"{min(time_opening(page, '') for _ in range(3)):6.3f} s  opening an empty page")
+    for name, text in PAGES.items():
+        command = [ASSAY, *text.split(), "--format", "html"]
+        seconds = min(run_once(command, directory, "cpu").seconds for _ in range(5))
+        page.write_bytes(subprocess.check_output(command, cwd=directory))
+        opening = ", ".join(f"{view} {min(time_opening(page, view) for _ in range(3)):.2f} s"
+                            for view in ["summary", "function", "stack"][:2 + (name != "diff")])
+        print(f"{seconds:6.3f} s  HTML of {name}, {page.stat().st_size / 1e6:.1f} MB; "
+              f"opening {opening}")
 
 
 def main() -> None:
@@ -42,6 +77,7 @@ def main() -> None:
             command = [ASSAY if word == "assay" else word for word in text.split()]
             seconds = min(run_once(command, Path(directory), "cpu").seconds for _ in range(5))
             print(f"{seconds:6.3f} s  {text}")
+        time_pages(Path(directory))
 
 
 if __name__ == "__main__":

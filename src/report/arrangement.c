@@ -67,24 +67,38 @@ static long double smallest_needed(const struct breakdown *rows, long double wan
     return -INFINITY;
 }
 
+void rows_keep(struct breakdown *rows, row_test *test, void *context)
+{
+    guint kept = 0;
+    for (guint i = 0; i < rows->rows->len; i++) {
+        struct row *row = rows->rows->pdata[i];
+        if (test(rows, row, context)) {
+            rows->rows->pdata[i] = rows->rows->pdata[kept];
+            rows->rows->pdata[kept++] = row;
+        }
+    }
+    g_ptr_array_set_size(rows->rows, (int)kept);
+}
+
+/* Counts those that are not. */
+static bool is_large_enough(struct breakdown *rows, const struct row *row, void *least)
+{
+    if (row->rank >= *(long double *)least)
+        return true;
+    if (isfinite(row->rank) && row->rank != 0) {
+        rows->left_out++;
+        rows->left_out_sum += row->rank;
+    }
+    return false;
+}
+
 static void cut_off(const struct arrangement *arrangement, struct breakdown *rows)
 {
     long double total = rows_total(rows);
     long double least = arrangement->min_share ? total * arrangement->min_share / 100 : -INFINITY;
     if (arrangement->up_to)
         least = fmaxl(least, smallest_needed(rows, total * arrangement->up_to / 100));
-    guint kept = 0;
-    for (guint i = 0; i < rows->rows->len; i++) {
-        struct row *row = rows->rows->pdata[i];
-        if (row->rank >= least) {
-            rows->rows->pdata[i] = rows->rows->pdata[kept];
-            rows->rows->pdata[kept++] = row;
-        } else if (isfinite(row->rank) && row->rank != 0) {
-            rows->left_out++;
-            rows->left_out_sum += row->rank;
-        }
-    }
-    g_ptr_array_set_size(rows->rows, (int)kept);
+    rows_keep(rows, is_large_enough, &least);
 }
 
 struct error *arrange_rows(const struct arrangement *arrangement, struct breakdown *rows)

@@ -19,6 +19,9 @@ MUST_CHECK struct error *arrange_rows(const struct arrangement *arrangement,
 long double column_total(const struct breakdown *rows, const struct column *column);
 long double rows_total(const struct breakdown *rows); /* that of the first */
 
+typedef bool row_test(struct breakdown *rows, const struct row *row, void *context);
+void rows_keep(struct breakdown *rows, row_test *test, void *context); /* in their order */
+
 /* Whether it has no value but 0. */
 bool row_is_empty(const struct breakdown *rows, const struct row *row);
 

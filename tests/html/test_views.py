@@ -137,3 +137,13 @@ def test_ranks(assay, show, tree):
 def test_other_measurements(assay, show, tree, measurement, view):
     rounds = 10**7 if measurement in ("overview", "profile") else 1000
     assert view in show(assay.record(measurement, tree, rounds).result, status=None).visit_all()
+
+
+@engine
+def test_advice_leads_to_its_line(assay, show, compile_program, root):
+    slow = compile_program(root / "examples/advice/column-order.c", "-O2", "-fno-tree-vectorize")
+    result = assay.record("dcache", slow, options=["--exact", "--repeatable"]).result
+    [first, *_], page = assay.report(result)["advice"], show(result)
+    assert all(first[key] in page.text(".advice") for key in ("title", "evidence", "change"))
+    page.click(".advice a")
+    assert "here, on matrix" in page.text("tr:focus")

@@ -102,12 +102,9 @@ static struct error *write_table(const struct page_source *source, const struct 
     return NULL;
 }
 
-static void drop_empty_rows(struct breakdown *rows)
+static bool has_value(struct breakdown *rows, const struct row *row, G_GNUC_UNUSED void *context)
 {
-    for (guint i = rows->rows->len; i-- > 0;) {
-        if (row_is_empty(rows, rows->rows->pdata[i]))
-            g_ptr_array_remove_index(rows->rows, i);
-    }
+    return !row_is_empty(rows, row);
 }
 
 static bool has_rows(const struct breakdown *rows)
@@ -130,7 +127,7 @@ struct error *page_write_tables(const struct page_source *source, FILE *out)
         if (!g_str_equal(by, "function"))
             TRY(page_rows(source->report, by, &own));
         if (own && (own->grouping->needs_lines || own->grouping->has_waiters || own->parts))
-            drop_empty_rows(own);
+            rows_keep(own, has_value, NULL);
         const struct breakdown *rows = own ?: source->functions;
         if (rows->grouping->steps || !has_rows(rows)) /* stacks are in the flame graph */
             continue;

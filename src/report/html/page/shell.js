@@ -57,6 +57,7 @@ function listenToKeys(views, current) {
     ']': () => go(current() + 1),
     '/': () => focus('input[type=search]'),
     '?': () => byId('help').click(),
+    n: () => focus('tr.hot'),
     t: () => byId('theme').click(),
     Backspace: () => history.back(),
   });

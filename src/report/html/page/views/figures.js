@@ -1,5 +1,5 @@
 // Totals and metrics, in the sections that the measurement defines.
-import { figureOf } from '../data.js';
+import { figureOf, tableOf } from '../data.js';
 import { card, el } from '../dom.js';
 import { inUnit, percent, shareOf, short } from '../numbers.js';
 import { noteOf, Notes } from '../provenance.js';
@@ -48,12 +48,13 @@ export function partsOf(data, [wholeName, ...names]) {
 function figureLine(data, name, figure, notes) {
   const { value, unit, mean, confidence_95: interval } = figure;
   const bound = !value ? '' : figure.lower_bound ? '≥ ' : figure.upper_bound ? '≤ ' : '';
+  const hasRepeats = mean !== undefined && !tableOf(data, 'rank');
   const meaning = data.meanings[name];
   return el('tr', {},
     el('th', { scope: 'row', title: typeof meaning === 'string' && meaning }, name),
     el('td', { class: 'number' }, el('b', {}, bound + inUnit(value, unit)),
       value !== null && unit !== '%' && unit && el('span', { class: 'faint' }, ` ${unit}`),
-      mean !== undefined && interval && el('small', { title: '95% interval of the mean' },
+      hasRepeats && interval && el('small', { title: '95% interval of the mean' },
         `${inUnit(mean, unit, true)} ± ${short(interval[1] - mean)} a run`)),
     el('td', {}, notes.badge(figure)));
 }

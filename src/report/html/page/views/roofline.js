@@ -85,7 +85,7 @@ function plot(program, isBound, peaks, bandwidths, kernels) {
   const widest = Math.max(0, ...bandwidths.map((it) => it.rate)) || Infinity;
   const x = decades([program.x, ...kernels.map((it) => it.intensity),
     ...bandwidths.map((it) => top / it.rate)]);
-  const y = decades([program.y, top, ...bandwidths.map((it) => it.rate * x.min * 2)]);
+  const y = decades([program.y / 2, top, ...bandwidths.map((it) => it.rate * x.min * 2)]);
   /** @type {Series[]} */
   const series = [
     {
