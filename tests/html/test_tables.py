@@ -9,7 +9,7 @@ from selenium.webdriver import Keys
 
 from browser import number
 
-pytestmark = pytest.mark.engine
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 BACKGROUND = "return getComputedStyle(document.body).backgroundColor"
 FIGURES = """return Array.from(document.querySelectorAll('.figures tr'), (row) =>

@@ -8,6 +8,7 @@ from selenium.webdriver import Keys
 
 from browser import number
 
+pytestmark = pytest.mark.slow
 engine = pytest.mark.engine
 timed = pytest.mark.flaky(reruns=2)
 
@@ -127,7 +128,6 @@ def test_ranks(assay, show, tree):
     page.visit_all()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("measurement, view", [
     ("overview", "Timeline"), ("profile", "Flame graph"),
     *(pytest.param(*it, marks=engine) for it in [
