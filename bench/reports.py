@@ -1,11 +1,12 @@
 """Times reports, diffs, exports and HTML pages of a compiler's results, beside Valgrind's tools."""
 
+import importlib
 import os
 import shutil
 import subprocess
 import tempfile
-import time
 from pathlib import Path
+from typing import Any
 
 from run import run_once
 from tools import PEERS
@@ -30,8 +31,9 @@ PAGES = {
     "profile": "report profile.assay",
     "diff": "diff old.assay new.assay",
 }
-BROWSER = ["chromium", "--headless", "--disable-gpu", "--disable-background-networking",
-           "--disable-component-update", "--no-first-run", *["--no-sandbox"] * (os.geteuid() == 0)]
+FLAGS = ["--headless", "--disable-gpu", "--disable-background-networking", "--no-first-run",
+         "--disable-component-update", "--window-size=1360,900"]
+PAINTED = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
 
 
 def record(directory: Path) -> None:
@@ -47,27 +49,32 @@ def record(directory: Path) -> None:
             run_once([ASSAY, other, "-q", "-o", f"{other}.assay", "--", *command], directory, "cpu")
 
 
-def time_opening(page: Path, view: str) -> float:
-    """Wall time for a new browser to start, show the view, save a picture of it and end."""
-    start = time.monotonic()
-    subprocess.run([*BROWSER, f"--user-data-dir={page.parent}/browser", "--window-size=1360,900",
-                    f"--screenshot={page}.png", f"{page.as_uri()}#{view}"],
-                   check=True, capture_output=True)
-    return time.monotonic() - start
+def start_browser() -> Any:
+    webdriver = importlib.import_module("selenium.webdriver")  # which lacks most of its types
+    options = webdriver.ChromeOptions()
+    for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(flag)
+    return webdriver.Chrome(service=webdriver.chrome.service.Service(shutil.which("chromedriver")),
+                            options=options)
 
 
-def time_pages(directory: Path) -> None:
-    page = directory / "page.html"
-    page.write_text("")
-    print(f"{min(time_opening(page, '') for _ in range(3)):6.3f} s  opening an empty page")
+def time_opening(browser: Any, address: str) -> float:
+    """Wall time from the request for a page until it is drawn."""
+    browser.get("about:blank")
+    browser.get(address)
+    return float(browser.execute_async_script(PAINTED)) / 1000
+
+
+def time_pages(browser: Any, directory: Path) -> None:
     for name, text in PAGES.items():
         command = [ASSAY, *text.split(), "--format", "html"]
         seconds = min(run_once(command, directory, "cpu").seconds for _ in range(5))
+        page = directory / f"{name}.html"
         page.write_bytes(subprocess.check_output(command, cwd=directory))
-        opening = ", ".join(f"{view} {min(time_opening(page, view) for _ in range(3)):.2f} s"
-                            for view in ["summary", "function", "stack"][:2 + (name != "diff")])
-        print(f"{seconds:6.3f} s  HTML of {name}, {page.stat().st_size / 1e6:.1f} MB; "
-              f"opening {opening}")
+        print(f"{seconds:6.3f} s  HTML of {name}, {page.stat().st_size / 1e6:.1f} MB")
+        for view in ["summary", "function"] + ["stack"] * (name != "diff"):
+            seconds = min(time_opening(browser, f"{page.as_uri()}#{view}") for _ in range(3))
+            print(f"{seconds:6.3f} s    opening at #{view}")
 
 
 def main() -> None:
@@ -77,7 +84,8 @@ def main() -> None:
             command = [ASSAY if word == "assay" else word for word in text.split()]
             seconds = min(run_once(command, Path(directory), "cpu").seconds for _ in range(5))
             print(f"{seconds:6.3f} s  {text}")
-        time_pages(Path(directory))
+        with start_browser() as browser:
+            time_pages(browser, Path(directory))
 
 
 if __name__ == "__main__":
