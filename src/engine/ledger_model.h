@@ -128,7 +128,7 @@ struct LEDGER_RECORD ledger_object {
     uint32_t tag;
     uint32_t kind; /* enum ledger_object_kind */
     uint32_t module, index;
-    uint32_t frame_count;
+    uint16_t frame_count, is_cut_short;
     struct ledger_frame frames[LEDGER_MAX_FRAMES]; /* the allocator's caller first */
     char path[];
 };

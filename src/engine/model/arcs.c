@@ -6,6 +6,7 @@
 #include "engine/space/space.h"
 #include "engine/support/failure.h"
 #include "engine/support/memory.h"
+#include "engine/support/sys.h"
 
 static struct arc **buckets;
 static unsigned bucket_bits;
@@ -19,7 +20,7 @@ void arcs_init(void)
 static struct arc **bucket_of(const struct arc *key)
 {
     uint64_t hash = (key->callee + ((uintptr_t)key->context << 17)) * UINT64_C(0xff51afd7ed558ccd);
-    return &buckets[(hash + key->position) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bucket_bits)];
+    return &buckets[hash_bits(hash + key->position, bucket_bits)];
 }
 
 static const struct arc *find(const struct arc *key)

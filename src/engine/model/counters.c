@@ -2,6 +2,7 @@
 
 #include "engine/journal/journal.h"
 #include "engine/support/memory.h"
+#include "engine/support/sys.h"
 
 enum {
     FIRST_SIZE_LOG2 = 12
@@ -23,8 +24,7 @@ static struct table *current;
 
 static struct cell *cell_for(struct table *table, uint32_t position, uint64_t subject)
 {
-    uint64_t hash =
-        (subject * UINT64_C(0xff51afd7ed558ccd) + position) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = (subject * UINT64_C(0xff51afd7ed558ccd) + position) * GOLDEN_RATIO;
     size_t mask = ((size_t)1 << table->size_log2) - 1;
     for (size_t index = hash >> (64 - table->size_log2);; index = (index + 1) & mask) {
         struct cell *cell = &table->cells[index];

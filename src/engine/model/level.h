@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "engine/ledger_model.h"
+#include "engine/support/sys.h"
 
 enum {
     PACKED_WAYS = 16
@@ -71,7 +72,7 @@ static inline __attribute__((always_inline)) bool level_access(const struct leve
         return level_access_wide(keys, level->ways, key);
     struct packed_set *set = &level->packed[index];
     uint64_t order = set->order ^ IN_ORDER;
-    uint64_t print = key * UINT64_C(0x9e3779b97f4a7c15) >> 56;
+    uint64_t print = hash_bits(key, 8);
     print += !print;
     uint64_t spread = print * UINT64_C(0x0101010101010101);
     uint64_t matches =

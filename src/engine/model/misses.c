@@ -3,8 +3,6 @@
 #include "engine/model/model.h"
 #include "engine/model/objects.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 enum {
     NEAR_LINES = 2,
     NEAR_MISSES = 6,

@@ -9,8 +9,7 @@
 #include "engine/support/text.h"
 
 enum {
-    MAX_OBJECTS = 1 << 21,
-    BUCKETS = 1 << 15
+    MAX_OBJECTS = 1 << 21
 };
 
 struct variables {
@@ -20,13 +19,13 @@ struct variables {
     uint32_t *labels; /* of each variable, once it has been met */
 };
 
-static struct object **by_number, **buckets;
+static struct object **by_number;
 static struct variables *all_variables;
 
 void objects_init(void)
 {
     by_number = memory_map(MAX_OBJECTS * sizeof(void *));
-    buckets = memory_map(BUCKETS * sizeof(void *));
+    callers_init();
 }
 
 struct object *object_numbered(uint32_t number)
@@ -66,37 +65,15 @@ struct object *object_for_file(int descriptor)
     return last;
 }
 
-static struct object **bucket_of(const struct call_stack *stack)
+struct object *object_add_site(enum ledger_object_kind kind, const struct caller *outermost)
 {
-    uint64_t hash = 0;
-    for (unsigned i = 0; i < stack->count; i++)
-        hash = (hash ^ stack->returns[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    return &buckets[(hash >> 40) % BUCKETS];
-}
-
-struct object *object_find_site(enum ledger_object_kind kind, const struct call_stack *stack)
-{
-    struct object *object = __atomic_load_n(bucket_of(stack), __ATOMIC_ACQUIRE);
-    for (; object; object = object->next_in_bucket) {
-        uint64_t differences = object->kind ^ kind;
-        for (unsigned i = 0; i < LEDGER_MAX_FRAMES; i++)
-            differences |= object->stack.returns[i] ^ stack->returns[i];
-        if (!differences)
-            break;
-    }
-    return object;
-}
-
-struct object *object_add_site(enum ledger_object_kind kind, const struct call_stack *stack)
-{
-    struct ledger_object record = { .kind = kind, .frame_count = stack->count };
-    for (unsigned i = 0; i < stack->count; i++)
-        record.frames[i] = space_name_code(stack->returns[i], stack->returns[i] - 1);
-    struct object *object = object_create(record, "");
-    object->stack = *stack;
-    object->next_in_bucket = *bucket_of(stack);
-    __atomic_store_n(bucket_of(stack), object, __ATOMIC_RELEASE);
-    return object;
+    struct ledger_object record = { .kind = kind,
+                                    .frame_count = outermost->depth,
+                                    .is_cut_short = outermost->is_last };
+    for (const struct caller *each = outermost; each->depth; each = each->callee)
+        record.frames[each->depth - 1] =
+            space_name_code(each->return_address, each->return_address - 1);
+    return object_create(record, "");
 }
 
 void objects_add_variables(const struct module *module)

@@ -1,6 +1,7 @@
 /* Which object an address belongs to (see ledger_model.h). */
 #pragma once
 
+#include "engine/model/callers.h"
 #include "engine/model/pages.h"
 #include "engine/space/module.h"
 
@@ -16,17 +17,10 @@ enum {
 #define BLOCK_LAST (1U << 31)
 #define LABEL_VARIABLES UINT32_MAX /* of a page: search the variables */
 
-struct call_stack {
-    unsigned count;
-    uintptr_t returns[LEDGER_MAX_FRAMES];
-};
-
 struct object {
     uint32_t number, counters;
     _Atomic uint64_t live_bytes, peak_bytes;
-    struct object *next_in_bucket;
     enum ledger_object_kind kind;
-    struct call_stack stack;
 };
 
 void objects_init(void);
@@ -49,12 +43,9 @@ static inline uint32_t object_at(uintptr_t address)
 /* Takes the lock if it must. */
 uint32_t object_obtain(uintptr_t address);
 
-/* Needs no lock. NULL if there is none yet. */
-struct object *object_find_site(enum ledger_object_kind kind, const struct call_stack *stack);
-
 /* All the rest need the lock. */
 uint32_t object_resolve(uintptr_t address);
-struct object *object_add_site(enum ledger_object_kind kind, const struct call_stack *stack);
+struct object *object_add_site(enum ledger_object_kind kind, const struct caller *outermost);
 struct object *object_for_file(int descriptor);
 struct object *object_of_kind(enum ledger_object_kind kind); /* the one stack, heap or other */
 

@@ -2,6 +2,7 @@
 
 #include "engine/journal/journal.h"
 #include "engine/support/memory.h"
+#include "engine/support/sys.h"
 
 enum {
     WEIGHT_BITS = 14,
@@ -57,7 +58,7 @@ static inline uint32_t mix(uint32_t site, uint64_t history, unsigned length)
     if (!length)
         return site;
     uint64_t seen = length < 64 ? history & ((UINT64_C(1) << length) - 1) : history ^ history >> 37;
-    return (uint32_t)(seen * UINT64_C(0x9e3779b97f4a7c15) >> 32) ^ site;
+    return (uint32_t)hash_bits(seen, 32) ^ site;
 }
 
 static inline bool misses_direction(struct predictor *predictor, uint64_t directions, uint32_t site,

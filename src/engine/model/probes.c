@@ -5,8 +5,6 @@
 #include "engine/model/pages.h"
 #include "engine/model/sharing.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 /* What the compiler may take for granted in one copy of this code. */
 struct variant {
     enum tier tier;

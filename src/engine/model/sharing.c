@@ -22,10 +22,9 @@ bool sharing_has_threads;
 
 static struct line_writes *writes_to(uintptr_t line)
 {
-    struct page *page = page_find(line);
-    if (!page || !page->lines) {
+    struct page *page = page_obtain(line);
+    if (!page->lines) {
         MODEL_LOCKED;
-        page = page_create(line);
         if (!page->lines)
             page->lines = memory_allocate(LINES_IN_PAGE * sizeof(*page->lines));
     }

@@ -20,6 +20,11 @@ static uintptr_t *twin_of(const struct thread *thread, uintptr_t slot)
     return (uintptr_t *)(area_base(thread->area) + (uint32_t)slot);
 }
 
+static bool read_frame(const struct thread *thread, uintptr_t slot, uintptr_t *address)
+{
+    return frames_is_live(*twin_of(thread, slot)) && guest_read_word(address, slot);
+}
+
 /* The slot of the first live return address at or above `slot`; 0 if there is none. */
 static uintptr_t next_frame(const struct thread *thread, uintptr_t slot, uintptr_t *address)
 {
@@ -27,9 +32,7 @@ static uintptr_t next_frame(const struct thread *thread, uintptr_t slot, uintptr
     if (slot <= thread->stack_base)
         limit = smaller(limit, thread->stack_base);
     for (slot = align_up(slot, sizeof(slot)); slot < limit; slot += sizeof(slot)) {
-        uintptr_t twin = *twin_of(thread, slot);
-        if (frames_is_live(twin) && guest_read_word(address, slot) &&
-            frames_expects(twin, *address))
+        if (read_frame(thread, slot, address) && frames_expects(*twin_of(thread, slot), *address))
             return slot;
     }
     return 0;
@@ -46,33 +49,59 @@ static void watch_frame(struct thread *thread, struct watched_frame frame)
     own->watched[own->next_watched++ % LENGTH_OF(own->watched)] = frame;
 }
 
-static struct call_stack callers_from(const struct thread *thread, uintptr_t slot,
-                                      uintptr_t *first_slot)
+/* Most frames have one size, so a caller that is known is looked for where it was last. */
+static struct caller *known_caller(const struct thread *thread, const struct caller *callee,
+                                   uintptr_t *slot)
 {
-    struct call_stack stack = { 0 };
-    *first_slot = slot;
-    for (uintptr_t address; stack.count < LEDGER_MAX_FRAMES; slot += sizeof(slot)) {
-        if (!(slot = next_frame(thread, slot, &address)))
+    uintptr_t expected = *slot + callee->frame_size, address;
+    struct caller *caller =
+        read_frame(thread, expected, &address) ? caller_find(callee, address) : NULL;
+    if (caller)
+        *slot = expected;
+    return caller;
+}
+
+/* `slot` is just above the callee's, and becomes the caller's. `locked`: the lock is held. */
+static struct caller *search_caller(const struct thread *thread, struct caller *callee,
+                                    uintptr_t *slot, bool locked)
+{
+    uintptr_t address, found = next_frame(thread, *slot, &address);
+    if (!found)
+        return NULL;
+    callee->frame_size = callee->depth ? found - *slot : 0;
+    *slot = found;
+    struct caller *caller = locked ? caller_obtain(callee, address) : caller_find(callee, address);
+    if (caller)
+        return caller;
+    ENGINE_LOCKED;
+    return caller_obtain(callee, address);
+}
+
+static struct caller *outermost_caller(const struct thread *thread, uintptr_t slot, bool locked)
+{
+    struct caller *path = &callers_root;
+    for (struct caller *caller; !path->is_last; path = caller, slot += sizeof(slot)) {
+        if (!(caller = known_caller(thread, path, &slot)) &&
+            !(caller = search_caller(thread, path, &slot, locked)))
             break;
-        if (!stack.count)
-            *first_slot = slot;
-        stack.returns[stack.count++] = address;
     }
-    return stack;
+    return path;
 }
 
 /* Needs the lock. Watches who passes the first block on, to learn which callers are wrappers. */
 static struct object *add_site(struct thread *thread, enum ledger_object_kind kind,
-                               const struct call_stack *stack, uintptr_t first_slot,
-                               uintptr_t block)
+                               struct caller *path, uintptr_t slot, uintptr_t block)
 {
-    struct object *object = object_find_site(kind, stack);
-    if (object)
-        return object;
-    object = object_add_site(kind, stack);
-    if (stack->count)
-        watch_frame(thread, (struct watched_frame){ first_slot + sizeof(uintptr_t), block,
-                                                    object->number });
+    struct object **site = kind == LEDGER_OBJECT_MAPPED ? &path->mapped : &path->allocated;
+    if (*site)
+        return *site;
+    struct object *object = object_add_site(kind, path);
+    __atomic_store_n(site, object, __ATOMIC_RELEASE);
+    uintptr_t address;
+    if (path->depth)
+        watch_frame(thread,
+                    (struct watched_frame){ next_frame(thread, slot, &address) + sizeof(slot),
+                                            block, object->number });
     return object;
 }
 
@@ -149,18 +178,18 @@ static bool is_mapped(uintptr_t block, size_t size)
 
 static void allocator_returned(struct thread *thread, const struct allocator_call *call)
 {
-    uintptr_t block = thread->guest.r[RAX], first_slot;
+    uintptr_t block = thread->guest.r[RAX];
     if (call->result_at && ((int)block != 0 || !guest_read_word(&block, call->result_at)))
         return;
     if (!block && call->size && call->old_object)
         add_live(thread, call->old_object, call->old_block, call->old_size);
     if (!block || !call->size || !is_mapped(block, call->size))
         return;
-    struct call_stack stack = callers_from(thread, call->slot, &first_slot);
-    struct object *object = object_find_site(LEDGER_OBJECT_ALLOCATED, &stack);
+    struct caller *path = outermost_caller(thread, call->slot, false);
+    struct object *object = __atomic_load_n(&path->allocated, __ATOMIC_ACQUIRE);
     if (!object) {
         ENGINE_LOCKED;
-        object = add_site(thread, LEDGER_OBJECT_ALLOCATED, &stack, first_slot, block);
+        object = add_site(thread, LEDGER_OBJECT_ALLOCATED, path, call->slot, block);
     }
     count_block(thread, object, call->size);
     add_live(thread, object, block, call->size);
@@ -213,11 +242,9 @@ static struct object *anonymous_object(struct thread *thread, long flags, uintpt
         return object_of_kind(LEDGER_OBJECT_STACK);
     if (frames_hook && is_allocating(thread))
         return heap_object();
-    uintptr_t first_slot = 0;
-    struct call_stack stack = { 0 };
-    if (frames_hook)
-        stack = callers_from(thread, thread->guest.r[RSP], &first_slot);
-    return add_site(thread, LEDGER_OBJECT_MAPPED, &stack, first_slot, start);
+    uintptr_t rsp = thread->guest.r[RSP];
+    struct caller *path = frames_hook ? outermost_caller(thread, rsp, true) : &callers_root;
+    return add_site(thread, LEDGER_OBJECT_MAPPED, path, rsp, start);
 }
 
 struct object *mapping_object(struct thread *thread, const long mmap_arguments[static 6],

@@ -10,7 +10,6 @@
 #include "engine/space/access.h"
 #include "engine/support/memory.h"
 
-#define INLINE static inline __attribute__((always_inline))
 #define NEVER_POPPED UINTPTR_MAX
 #define LARGEST_FRAME (64 * KIB)
 
@@ -176,7 +175,7 @@ static void open_all(struct thread_calls *own, uint64_t total)
 
 static struct fibre **bucket_of(const struct thread_calls *own, uintptr_t slot)
 {
-    return &own->fibres[(slot * UINT64_C(0x9e3779b97f4a7c15) >> 32) % FIBRE_BUCKETS];
+    return &own->fibres[hash_bits(slot, 32) % FIBRE_BUCKETS];
 }
 
 /* A fibre mostly goes on with a return from its top frame, whose slot it may have popped. */

@@ -1,12 +1,12 @@
 #include "engine/runtime/random.h"
 
+#include "engine/support/sys.h"
 #include "engine/support/text.h"
 
 /* SplitMix64. */
 uint64_t random_next(struct process *process)
 {
-    uint64_t value =
-        __atomic_add_fetch(&process->random_state, UINT64_C(0x9e3779b97f4a7c15), __ATOMIC_RELAXED);
+    uint64_t value = __atomic_add_fetch(&process->random_state, GOLDEN_RATIO, __ATOMIC_RELAXED);
     value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
     return value ^ value >> 31;

@@ -106,15 +106,12 @@ const struct hook *module_hook_from(const struct module *module, uintptr_t addre
     return hook;
 }
 
+static uintptr_t end_of(const void *module, size_t index)
+{
+    return module_variable_end(module, index);
+}
+
 size_t module_variable_from(const struct module *module, uintptr_t address)
 {
-    size_t low = 0, high = module->variable_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (module_variable_end(module, middle) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return first_ending_after(address, module->variable_count, module, end_of);
 }

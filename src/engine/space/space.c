@@ -14,17 +14,14 @@
 static struct mapping *mappings; /* sorted, and never overlapping */
 static size_t count, capacity;
 
+static uintptr_t end_of(const void *all, size_t index)
+{
+    return ((const struct mapping *)all)[index].end;
+}
+
 static size_t index_from(uintptr_t address)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (mappings[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return first_ending_after(address, count, mappings, end_of);
 }
 
 const struct mapping *space_from(uintptr_t address)

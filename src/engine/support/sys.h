@@ -10,6 +10,7 @@
 #include <time.h>
 
 #define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define INLINE static inline __attribute__((always_inline))
 #define KIB (UINT64_C(1) << 10)
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
@@ -62,6 +63,28 @@ static inline uint64_t smaller(uint64_t a, uint64_t b)
 static inline uint64_t larger(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
+}
+
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
+static inline uint64_t hash_bits(uint64_t key, unsigned bits)
+{
+    return key * GOLDEN_RATIO >> (64 - bits);
+}
+
+/* The first index below `count` whose range ends after an address; or else `count`. */
+INLINE size_t first_ending_after(uintptr_t address, size_t count, const void *ranges,
+                                 uintptr_t (*end_of)(const void *ranges, size_t index))
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (end_of(ranges, middle) <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 static inline bool fits_int32(int64_t value)

@@ -37,7 +37,7 @@ static inline struct slot key_of(const uint8_t bytes[static 16], unsigned length
 static inline struct slot *slot_for(struct slot key)
 {
     size_t mask = ((size_t)1 << slots_log2) - 1;
-    size_t index = (key.low + key.high) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - slots_log2);
+    size_t index = hash_bits(key.low + key.high, slots_log2);
     while (slots[index].shape && (slots[index].low != key.low || slots[index].high != key.high))
         index = (index + 1) & mask;
     return &slots[index];

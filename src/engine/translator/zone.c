@@ -35,17 +35,14 @@ static struct zone **zones; /* sorted, and never overlapping */
 static size_t count, capacity;
 static struct zone *last_used, *with_constants;
 
+static uintptr_t end_of(const void *all, size_t index)
+{
+    return ((struct zone *const *)all)[index]->end;
+}
+
 static size_t index_from(uintptr_t address)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (zones[middle]->end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return first_ending_after(address, count, zones, end_of);
 }
 
 #define FOR_ZONES(zone, from, to)                                      \

@@ -182,7 +182,7 @@ struct call_site call_sites_find(struct call_sites *sites, uint32_t image,
                                            frame.address - 1));
         for (guint i = 0; i < calls->len; i++) {
             const struct known_call *known = calls->pdata[i];
-            if (!fallback || record->frame_count == LEDGER_MAX_FRAMES)
+            if (!fallback || record->is_cut_short)
                 fallback = &known->call; /* of a stack that is cut short, the nearest to the user */
             if (known->is_well_known)
                 continue;
