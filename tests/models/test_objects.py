@@ -51,6 +51,12 @@ def test_a_stripped_program_still_has_a_row_for_each_site(assay, record):
     assert sizes >= {size * K for size in SIZES.values()}
 
 
+def test_recursion_by_millions_of_paths_is_one_site(assay, build):
+    """Each leaf is reached by a sequence of calls of its own."""
+    rows = assay.measure("dtlb", build("recursion.c", "-O1"), by="data")["rows"]
+    assert [row["blocks"] for row in rows if row["function"] == "branch"] == [4**11]
+
+
 def test_text_and_csv_show_size_and_code(assay, record):
     result = record("dtlb", "-O2")
     text = assay("report", result, "--limit", "40").stdout

@@ -8,6 +8,8 @@
 #include "engine/support/memory.h"
 #include "engine/support/sys.h"
 
+const struct arc *recent_arcs[RECENT_ARCS];
+
 static struct arc **buckets;
 static unsigned bucket_bits;
 

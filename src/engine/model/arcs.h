@@ -14,6 +14,18 @@ struct arc {
     enum ledger_arc_kind kind;
 };
 
+enum {
+    RECENT_ARCS = 1 << 15
+};
+
+/* The arcs of indirect calls, each in the place that recent_arc gives until another takes it. */
+extern const struct arc *recent_arcs[RECENT_ARCS];
+
+static inline const struct arc **recent_arc(uint32_t position, uintptr_t callee)
+{
+    return &recent_arcs[(callee + position) % RECENT_ARCS];
+}
+
 void arcs_init(void);
 
 /* The caller does not hold the lock. */

@@ -1,4 +1,4 @@
-/* The call paths that lead to allocators, as a tree that grows from the allocator outwards. */
+/* The call paths that lead to allocators and system calls, as a tree that grows outwards. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,7 +9,7 @@
 struct caller {
     uintptr_t return_address;
     struct caller *callee, *next_in_bucket;
-    struct object *allocated, *mapped; /* of the path that ends here */
+    struct object *allocated, *mapped, *other; /* of the path that ends here, by kind */
     uint32_t frame_size; /* the last distance that was seen from its slot to its caller's */
     uint8_t depth;       /* 0 for the root, which stands for the allocator */
     bool is_last;        /* its own callers are not told apart */

@@ -56,10 +56,13 @@ static inline uint64_t order_with_newest(uint64_t order, unsigned way)
     return (order & ~moved) | (order << 4 & moved) | way;
 }
 
-static inline void level_prefetch(const struct level *level, uint64_t key)
+/* Must be inlined early, or gcc finds that it has no effect and drops it. */
+INLINE void level_prefetch(const struct level *level, uint64_t key)
 {
-    if (level->packed && level->sets)
-        __builtin_prefetch(&level->packed[set_of(key, level->sets)]);
+    size_t index = set_of(key, level->sets);
+    __builtin_prefetch(&level->packed[index]);
+    __builtin_prefetch(&level->keys[index * level->ways]);
+    __builtin_prefetch(&level->keys[(index + 1) * level->ways - 1]);
 }
 
 /* Returns whether it was a hit. A miss brings the key in. */

@@ -2,10 +2,10 @@
 #include "engine/model/counters.h"
 #include "engine/model/model.h"
 #include "engine/model/objects.h"
+#include "engine/model/strides.h"
 
 enum {
     NEAR_LINES = 2,
-    NEAR_MISSES = 6,
     LINE_REGION_SHIFT = 12,
     PAGE_REGION_SHIFT = 21
 };
@@ -68,71 +68,68 @@ INLINE void charge(uint64_t *level_counters, bool streamed, bool loads)
     level_counters[LEDGER_FIRST_LOAD_MISSES] += loads;
 }
 
-/* Copies, which the compiler need not read again after each store to a counter. */
-struct levels {
-    struct level second, third;
-    unsigned shift;
-};
-
-/* Each instruction of an unrolled sweep has a long stride, but together they skip nothing. */
-static bool has_neighbour(const struct hierarchy *own, unsigned index, unsigned shift)
-{
-    uint64_t line = own->queue[index].address >> shift;
-    bool found = false;
-    for (unsigned i = index - NEAR_MISSES; i != index + NEAR_MISSES + 1; i++) {
-        uint64_t other = own->queue[i % MISS_QUEUE].address >> shift;
-        found |= other == line - 1 || other == line + 1;
-    }
-    return found;
-}
-
-static __attribute__((noinline)) void count_stride(struct hierarchy *own, unsigned index,
-                                                   uint32_t stride, bool hit_second,
-                                                   uint64_t *counters)
-{
-    unsigned shift = own->fronts[SIDE_DATA].shift;
-    if (own->queue[index].site->side != SIDE_DATA ||
-        (stride >> shift && has_neighbour(own, index, shift)))
-        return;
-    counters[LEDGER_STRIDED_MISSES] += stride >> shift != 0;
-    counters[LEDGER_STRIDE_BYTES] += stride >> shift ? stride : 0;
-    uint64_t line = own->queue[index].address >> shift;
-    uint32_t serial = own->drained + index;
-    const struct ledger_level first = tier_settings[TIER_CACHES]->data_first;
-    struct strided_line *last =
-        &own->strided_lines[line * UINT64_C(0x9e3779b97f4a7c15) >> (64 - STRIDED_LINE_BITS)];
-    uint32_t age = last->line == (uint32_t)line ? serial - last->serial : UINT32_MAX;
-    *last = (struct strided_line){ line, serial };
-    counters[LEDGER_FIRST_CONFLICTS] += age <= first.sets * first.ways;
-    counters[LEDGER_SECOND_CONFLICTS] += !hit_second && age <= own->second.sets * own->second.ways;
-}
-
-INLINE bool pass_line(struct hierarchy *own, const struct levels *levels, unsigned index,
-                      uint64_t *counters)
+/* Returns whether a prefetcher could have seen it coming. */
+INLINE bool charge_first(struct hierarchy *own, unsigned index, unsigned shift, bool hit_second,
+                         uint64_t *counters)
 {
     struct queued_miss miss = own->queue[index];
-    unsigned shift = levels->shift, region_shift = LINE_REGION_SHIFT - shift;
+    unsigned region_shift = LINE_REGION_SHIFT - shift;
     uint64_t line = miss.address >> shift, *recent = own->recent_misses[miss.site->side];
-    bool loads = miss.site->flags & ACCESS_LOADS;
     uint64_t last_in_region = recent[(line >> region_shift) % RECENT_MISSES];
     bool is_near = follows_recent_miss(recent, line, region_shift, NEAR_LINES);
     uint32_t stride = repeated_stride(&counters[LEDGER_LAST_MISS], miss.address);
     bool streamed =
         is_near | (stride <= LEDGER_LONGEST_STRIDE) | ((miss.site->flags & ACCESS_PREFETCHES) != 0);
-    charge(counters + LEDGER_FIRST_MISSES, streamed, loads);
-    bool hit = level_access(&levels->second, line);
+    charge(counters + LEDGER_FIRST_MISSES, streamed, miss.site->flags & ACCESS_LOADS);
     /* One test passes over no stride, a stride of 0 and one of a line. */
     if (__builtin_expect((int32_t)(stride & ~(1U << shift)) > 0, 0) &&
         (!is_near || last_in_region == line || !(stride >> shift)))
-        count_stride(own, index, stride, hit, counters);
-    if (hit)
-        return false;
-    charge(counters + LEDGER_SECOND_MISSES, streamed, loads);
-    bool missed = levels->third.sets && !level_access(&levels->third, line);
-    counters[LEDGER_THIRD_MISSES] += missed;
-    counters[LEDGER_THIRD_STREAMED] += missed & streamed;
-    return true;
+        strides_count(own, index, stride, hit_second, counters);
+    return streamed;
 }
+
+/* Returns a bit for each queued miss that goes on. The third level is too large for the real
+ * caches, so its sets are fetched now for later. */
+static uint64_t pass_second_cache(const struct hierarchy *own, unsigned shift)
+{
+    const struct level second = own->second, third = own->third;
+    uint64_t missed = 0;
+    for (unsigned i = 0, count = own->queued; i < count; i++) {
+        uint64_t line = own->queue[i].address >> shift;
+        if (level_access(&second, line))
+            continue;
+        missed |= UINT64_C(1) << i;
+        if (third.sets)
+            level_prefetch(&third, line);
+    }
+    return missed;
+}
+
+static bool pass_lines(struct hierarchy *own, uint64_t *const *counters)
+{
+    unsigned shift = own->fronts[SIDE_DATA].shift, count = own->queued;
+    uint64_t went_on = pass_second_cache(own, shift);
+    bool streamed[MISS_QUEUE];
+    for (unsigned i = 0; i < count; i++)
+        streamed[i] = charge_first(own, i, shift, !(went_on >> i & 1), counters[i]);
+    const struct level third = own->third;
+    for (uint64_t left = went_on; left; left &= left - 1) {
+        unsigned i = __builtin_ctzll(left);
+        charge(counters[i] + LEDGER_SECOND_MISSES, streamed[i],
+               own->queue[i].site->flags & ACCESS_LOADS);
+        if (third.sets && !level_access(&third, own->queue[i].address >> shift)) {
+            counters[i][LEDGER_THIRD_MISSES]++;
+            counters[i][LEDGER_THIRD_STREAMED] += streamed[i];
+        }
+    }
+    return count && went_on >> (count - 1);
+}
+
+/* Copies, which the compiler need not read again after each store to a counter. */
+struct levels {
+    struct level second, third;
+    unsigned shift;
+};
 
 INLINE bool is_first_touch(uintptr_t address)
 {
@@ -160,33 +157,30 @@ INLINE bool pass_page(struct hierarchy *own, const struct levels *levels, struct
     return true;
 }
 
-/* The first pass has few branches, so the real CPU overlaps its own misses in it. */
-INLINE bool drain(struct models *models, enum tier tier)
+static bool pass_pages(struct hierarchy *own, uint64_t *const *counters)
 {
-    struct hierarchy *own = &models->tiers[tier];
-    const struct levels *levels =
-        &(struct levels){ own->second, own->third, own->fronts[SIDE_DATA].shift };
-    uint64_t *counters[MISS_QUEUE];
-    unsigned count = own->queued;
-    for (unsigned i = 0; i < count; i++) {
-        struct queued_miss miss = own->queue[i];
-        if (tier == TIER_CACHES)
-            level_prefetch(&levels->third, miss.address >> levels->shift);
-        counters[i] = counters_of(models, tier, miss.site, miss.address);
-        __builtin_prefetch(counters[i]);
-    }
+    const struct levels levels = { own->second, own->third, own->fronts[SIDE_DATA].shift };
     bool went_on = false;
-    for (unsigned i = 0; i < count; i++)
-        went_on = tier == TIER_CACHES ? pass_line(own, levels, i, counters[i])
-                                      : pass_page(own, levels, own->queue[i], counters[i]);
-    own->drained += count;
-    own->queued = 0;
+    for (unsigned i = 0, count = own->queued; i < count; i++)
+        went_on = pass_page(own, &levels, own->queue[i], counters[i]);
     return went_on;
 }
 
+/* Short passes let the real CPU overlap its own misses. */
 bool misses_drain(struct models *models, enum tier tier)
 {
-    return tier == TIER_CACHES ? drain(models, TIER_CACHES) : drain(models, TIER_TLBS);
+    struct hierarchy *own = &models->tiers[tier];
+    uint64_t *counters[MISS_QUEUE];
+    for (unsigned i = 0, count = own->queued; i < count; i++)
+        __builtin_prefetch(page_find(own->queue[i].address));
+    for (unsigned i = 0, count = own->queued; i < count; i++) {
+        counters[i] = counters_of(models, tier, own->queue[i].site, own->queue[i].address);
+        __builtin_prefetch(counters[i]);
+    }
+    bool went_on = tier == TIER_CACHES ? pass_lines(own, counters) : pass_pages(own, counters);
+    own->drained += own->queued;
+    own->queued = 0;
+    return went_on;
 }
 
 static void forget_range(struct level *level, uint64_t first, uint64_t last, uint64_t flag)

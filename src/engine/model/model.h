@@ -59,7 +59,7 @@ enum {
     RECENT_MISSES = 256,
     MISS_QUEUE = 64,
     STRIDED_LINE_BITS = 14,
-    BRANCH_LOG_SIZE = 1 << 17, /* bytes */
+    BRANCH_LOG_SIZE = 1 << 18, /* bytes */
 };
 
 /* A first-level miss that has yet to go through the other levels. */

@@ -15,7 +15,7 @@ enum {
 };
 
 /* How many of the latest directions, and how many bits of the path, each table sees. */
-static const unsigned direction_lengths[] = { 0, 6, 14, 30, 64 };
+static const unsigned direction_lengths[] = { 0, 6, 14, 32, 64 };
 static const unsigned path_lengths[] = { 0, 12, 32, 64 };
 
 struct target {
@@ -61,38 +61,56 @@ static inline uint32_t mix(uint32_t site, uint64_t history, unsigned length)
     return (uint32_t)hash_bits(seen, 32) ^ site;
 }
 
-static inline bool misses_direction(struct predictor *predictor, uint64_t directions, uint32_t site,
-                                    bool taken)
+INLINE int8_t *weight_of(struct predictor *predictor, size_t table, uint32_t site,
+                         uint64_t directions)
 {
-    int8_t *weights[LENGTH_OF(direction_lengths)];
+    unsigned length = direction_lengths[table];
+    uint32_t seen = directions & ((UINT64_C(1) << smaller(length, 32)) - 1);
+    if (length > WEIGHT_BITS) {
+        uint32_t older = length > 32 ? directions >> 32 : 0;
+        seen = (seen * 0x9e3779b1U + older * 0x85ebca6bU) >> (32 - WEIGHT_BITS);
+    }
+    return &predictor->weights[table][site >> (32 - WEIGHT_BITS) ^ seen];
+}
+
+/* Apart, so that the loop over all branches keeps its values in registers. */
+static __attribute__((noinline)) void train(struct predictor *predictor, uint32_t site,
+                                            uint64_t directions, int step)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < LENGTH_OF(direction_lengths); i++) {
+        int8_t *weight = weight_of(predictor, i, site, directions);
+        *weight = (int8_t)(*weight + (*weight != step * WEIGHT_LIMIT ? step : 0));
+    }
+}
+
+INLINE bool misses_direction(struct predictor *predictor, uint64_t directions, uint32_t site,
+                             bool taken)
+{
     int8_t *streak = &predictor->streaks[site % LENGTH_OF(predictor->streaks)];
-    int sum = 0, step = taken ? 1 : -1, agreeing = *streak * step;
+    int sum = 0, step = 2 * taken - 1, agreeing = *streak * step;
     if (agreeing == LONG_STREAK) /* most branches go only one way, and need no history */
         return false;
     *streak = (int8_t)(step + (*streak & -(agreeing > 0)));
     if (agreeing == -LONG_STREAK)
         return true;
 #pragma GCC unroll 8
-    for (size_t i = 0; i < LENGTH_OF(weights); i++) {
-        uint32_t hash = mix(site, directions, direction_lengths[i]);
-        weights[i] = &predictor->weights[i][hash >> (32 - WEIGHT_BITS)];
-        sum += *weights[i];
-    }
+    for (size_t i = 0; i < LENGTH_OF(direction_lengths); i++)
+        sum += *weight_of(predictor, i, site, directions);
     if (__builtin_expect(sum * step >= CONFIDENT, 1))
         return false;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < LENGTH_OF(weights); i++)
-        *weights[i] = (int8_t)(*weights[i] + (*weights[i] * step < WEIGHT_LIMIT ? step : 0));
+    train(predictor, site, directions, step);
     return (sum > 0) != taken;
 }
 
 /* The longest path that has an entry predicts. A miss makes an entry for the next longer one. */
-static bool misses_target(struct predictor *predictor, uint64_t path, uint32_t site,
-                          uint32_t address)
+static __attribute__((noinline)) bool misses_target(struct predictor *predictor, uint64_t path,
+                                                    uint32_t site, uint32_t address)
 {
-    struct target *longer = NULL, *entry;
+    struct target *longer = NULL, *entry = NULL;
     uint16_t longer_tag = 0;
-    for (size_t i = LENGTH_OF(path_lengths) - 1;; i--) {
+#pragma GCC unroll 4
+    for (size_t i = LENGTH_OF(path_lengths); i--;) {
         uint32_t hash = mix(site, path, path_lengths[i]);
         entry = &predictor->targets[i][hash >> (32 - TARGET_BITS)];
         if (i == 0 || entry->tag == (uint16_t)hash)
@@ -125,7 +143,7 @@ void predictor_drain(struct models *models)
             if (misses_direction(predictor, directions, site, taken))
                 slab[counter]++;
             directions = directions << 1 | taken;
-            path = path << taken ^ (site & 7 & -(uint32_t)taken);
+            path += (path + (site & 7)) & -(uint64_t)taken; /* a shift, if it is taken */
         } else if (kind == BRANCH_CALL) {
             predictor->returns[predictor->return_count++ % RETURN_DEPTH] = branch->outcome;
             path = path << 1 ^ (branch->outcome & 7);

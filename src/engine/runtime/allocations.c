@@ -228,12 +228,15 @@ struct object *callers_object(struct thread *thread)
 {
     if (!frames_hook || !has_model_part(LEDGER_MODEL_OBJECTS))
         return NULL;
-    struct call_stack stack = callers_from(thread, thread->guest.r[RSP], &(uintptr_t){ 0 });
-    struct object *object = object_find_site(LEDGER_OBJECT_OTHER, &stack);
-    if (object || !stack.count)
+    struct caller *path = outermost_caller(thread, thread->guest.r[RSP], false);
+    struct object *object = __atomic_load_n(&path->other, __ATOMIC_ACQUIRE);
+    if (object || !path->depth)
         return object;
     ENGINE_LOCKED;
-    return object_add_site(LEDGER_OBJECT_OTHER, &stack);
+    if (!path->other)
+        __atomic_store_n(&path->other, object_add_site(LEDGER_OBJECT_OTHER, path),
+                         __ATOMIC_RELEASE);
+    return path->other;
 }
 
 static struct object *anonymous_object(struct thread *thread, long flags, uintptr_t start)

@@ -220,6 +220,7 @@ void banks_reset(struct thread *thread)
 static void move_to(struct thread *thread, const struct bank *bank)
 {
     bank->area->flags_rax = thread->area->flags_rax; /* the check for leaving holds the flags */
+    bank->area->calls = thread->area->calls;
     bank->area->guest = thread->area->guest;
     thread->area = bank->area;
     if (thread->models)

@@ -19,17 +19,6 @@ enum {
     MAX_FIBRES = 1 << 16
 };
 
-struct call_frame {
-    struct call_frame *outer;
-    uintptr_t slot;
-    const struct arc *arc;
-    union {
-        uintptr_t base;   /* in a bottom frame: the highest rsp of its stack or handler */
-        uint64_t *timing; /* in any other: its arc's counters, or `untimed` */
-    };
-    uint64_t *depth;
-};
-
 /* A stack that the thread has left. */
 struct fibre {
     struct fibre *next;
@@ -63,43 +52,53 @@ INLINE void close_frame(const struct call_frame *frame, uint64_t total)
     timing[LEDGER_ARC_OPEN]--;
 }
 
-static __attribute__((noinline, cold)) void add_spare_frames(struct thread_calls *own)
+static __attribute__((noinline, cold)) struct call_frame *new_frame(struct thread_calls *own)
 {
-    MODEL_LOCKED;
-    struct call_frame *frames = own->spare = memory_allocate(FRAME_BATCH * sizeof(*frames));
-    for (size_t i = 1; i < FRAME_BATCH; i++)
-        frames[i - 1].outer = &frames[i];
+    if (!own->spare) {
+        MODEL_LOCKED;
+        struct call_frame *frames = own->spare = memory_allocate(FRAME_BATCH * sizeof(*frames));
+        for (size_t i = 1; i < FRAME_BATCH; i++)
+            frames[i - 1].inner = &frames[i];
+    }
+    struct call_frame *frame = own->spare;
+    own->spare = frame->inner;
+    *frame = (struct call_frame){ .outer = own->top };
+    if (own->top)
+        own->top->inner = frame;
+    return frame;
 }
 
 INLINE struct call_frame *push(struct thread_calls *own, uintptr_t slot, const struct arc *arc)
 {
-    if (!own->spare)
-        add_spare_frames(own);
-    struct call_frame *frame = own->spare;
-    own->spare = frame->outer;
-    frame->outer = own->top;
+    struct call_frame *frame = own->top && own->top->inner ? own->top->inner : new_frame(own);
     frame->slot = slot;
     frame->arc = arc;
     return own->top = frame;
 }
 
-INLINE void drop(struct thread_calls *own)
+static struct call_frame *outermost(struct call_frame *frame)
 {
-    struct call_frame *frame = own->top;
-    own->top = frame->outer;
-    frame->outer = own->spare;
-    own->spare = frame;
+    while (frame->outer)
+        frame = frame->outer;
+    return frame;
+}
+
+static void drop_all(struct thread_calls *own)
+{
+    struct call_frame *last = own->top;
+    if (!last)
+        return;
+    while (last->inner)
+        last = last->inner;
+    last->inner = own->spare;
+    own->spare = outermost(own->top);
+    own->top = NULL;
 }
 
 INLINE void pop_below(struct thread_calls *own, uintptr_t rsp, uint64_t total)
 {
-    for (struct call_frame *frame = own->top; frame->slot < rsp;) {
-        struct call_frame *outer = frame->outer;
-        close_frame(frame, total);
-        frame->outer = own->spare;
-        own->spare = frame;
-        own->top = frame = outer;
-    }
+    for (; own->top->slot < rsp; own->top = own->top->outer)
+        close_frame(own->top, total);
 }
 
 INLINE void enter(struct thread_calls *own, uintptr_t slot, const struct arc *arc, uint64_t total)
@@ -121,10 +120,13 @@ INLINE const struct arc *arc_of(const struct thread_calls *own, struct call_even
                                 enum ledger_arc_kind kind, uintptr_t callee)
 {
     const struct arc *context = context_of(own, event->position);
-    const struct arc *arc = __atomic_load_n(&event->last_arc, __ATOMIC_ACQUIRE);
-    if (!arc || arc->callee != callee || arc->context != context) {
+    const struct arc **last =
+        event->target ? &event->last_arc : recent_arc(event->position, callee);
+    const struct arc *arc = __atomic_load_n(last, __ATOMIC_ACQUIRE);
+    if (!arc || arc->callee != callee || arc->position != event->position ||
+        arc->context != context) {
         arc = arc_obtain(kind, event->position, context, callee);
-        __atomic_store_n(&event->last_arc, arc, __ATOMIC_RELEASE);
+        __atomic_store_n(last, arc, __ATOMIC_RELEASE);
     }
     return arc;
 }
@@ -153,24 +155,13 @@ static void close_all(const struct thread_calls *own, uint64_t total)
     }
 }
 
-static struct call_frame *reversed(struct call_frame *frames)
-{
-    struct call_frame *done = NULL;
-    for (struct call_frame *next; frames; done = frames, frames = next) {
-        next = frames->outer;
-        frames->outer = done;
-    }
-    return done;
-}
-
 static void open_all(struct thread_calls *own, uint64_t total)
 {
-    struct call_frame *outermost = reversed(own->top);
-    for (struct call_frame *frame = outermost; frame; frame = frame->outer) {
+    for (struct call_frame *frame = outermost(own->top); frame != own->top->inner;
+         frame = frame->inner) {
         if (!is_bottom(frame))
             open_frame(own, frame, total);
     }
-    own->top = reversed(outermost);
 }
 
 static struct fibre **bucket_of(const struct thread_calls *own, uintptr_t slot)
@@ -239,8 +230,7 @@ static void change_fibre(struct thread_calls *own, struct fibre **link, uintptr_
         own->fibre_count++;
         own->top = NULL;
     }
-    while (own->top)
-        drop(own);
+    drop_all(own);
     own->top = next.top;
     own->base = next.base;
     if (!own->top)
@@ -252,7 +242,7 @@ static void pop_handler(struct thread_calls *own, uint64_t total)
 {
     pop_below(own, NEVER_POPPED, total);
     if (own->top->outer) {
-        drop(own);
+        own->top = own->top->outer;
         own->handlers--;
     }
 }
@@ -276,7 +266,7 @@ static void leave_handlers(const struct thread *thread, struct thread_calls *own
 /* Returns whether it is on a stack that the thread has not used before. */
 static bool follow_stack(struct thread *thread, uintptr_t rsp, uintptr_t reach, uint64_t total)
 {
-    struct thread_calls *own = &thread->calls;
+    struct thread_calls *own = &thread->area->calls;
     leave_handlers(thread, own, rsp, total);
     struct fibre **link = find_resumed(own, rsp);
     uintptr_t lowest = is_bottom(own->top) ? own->top->base : own->top->slot;
@@ -291,7 +281,7 @@ static bool follow_stack(struct thread *thread, uintptr_t rsp, uintptr_t reach, 
 void calls_serve_call(uintptr_t rsp, uint64_t clock, struct call_event *event, uintptr_t rax)
 {
     uintptr_t callee = event->target ? event->target : rax;
-    struct thread_calls *own = &thread_current()->calls;
+    struct thread_calls *own = &thread_current()->area->calls;
     uint64_t total = total_of(own, clock);
     pop_below(own, rsp, total);
     enter(own, rsp - sizeof(rsp), arc_of(own, event, LEDGER_ARC_CALL, callee), total);
@@ -300,13 +290,13 @@ void calls_serve_call(uintptr_t rsp, uint64_t clock, struct call_event *event, u
 void calls_serve_return(uintptr_t rsp, uint64_t clock)
 {
     struct thread *thread = thread_current();
-    pop_below(&thread->calls, rsp + 1, total_of(&thread->calls, clock));
+    pop_below(&thread->area->calls, rsp + 1, total_of(&thread->area->calls, clock));
 }
 
 void calls_serve_tail_call(uintptr_t rsp, uint64_t clock, struct call_event *event, uintptr_t rax)
 {
     uintptr_t callee = event->target ? event->target : rax;
-    struct thread_calls *own = &thread_current()->calls;
+    struct thread_calls *own = &thread_current()->area->calls;
     uint64_t total = total_of(own, clock);
     pop_below(own, rsp, total);
     /* A jump to a function's own start is a loop, or the runtime going on there. */
@@ -318,7 +308,7 @@ void calls_serve_tail_call(uintptr_t rsp, uint64_t clock, struct call_event *eve
         if (frame->arc->callee != callee)
             continue;
         own->slab[(keeps_paths ? frame->arc : arc)->counters + LEDGER_ARC_CALLS] += own->counting;
-        for (; own->top != frame; drop(own))
+        for (; own->top != frame; own->top = own->top->outer)
             close_frame(own->top, total);
         return;
     }
@@ -328,20 +318,20 @@ void calls_serve_tail_call(uintptr_t rsp, uint64_t clock, struct call_event *eve
 void calls_serve_far_jump(uintptr_t rsp, uint64_t clock)
 {
     struct thread *thread = thread_current();
-    uint64_t total = total_of(&thread->calls, clock);
+    uint64_t total = total_of(&thread->area->calls, clock);
     follow_stack(thread, rsp, LARGEST_FRAME, total);
-    pop_below(&thread->calls, rsp, total);
+    pop_below(&thread->area->calls, rsp, total);
 }
 
 void calls_serve_far_return(uintptr_t rsp, uint64_t clock)
 {
     struct thread *thread = thread_current();
     uintptr_t target;
-    uint64_t total = total_of(&thread->calls, clock);
+    uint64_t total = total_of(&thread->area->calls, clock);
     if (!follow_stack(thread, rsp, 0, total) || !guest_read_word(&target, rsp))
         calls_serve_return(rsp, clock);
     else
-        enter_unasked(&thread->calls, LEDGER_ARC_ROOT, rsp + sizeof(rsp), target, total);
+        enter_unasked(&thread->area->calls, LEDGER_ARC_ROOT, rsp + sizeof(rsp), target, total);
 }
 
 void calls_setup(void)
@@ -354,15 +344,16 @@ void calls_setup(void)
 
 static uint64_t total_now(const struct thread *thread)
 {
-    return total_of(&thread->calls, thread->models->clock);
+    return total_of(&thread->area->calls, thread->models->clock);
 }
 
 void calls_start(struct thread *thread, bool entered)
 {
-    struct thread_calls *own = &thread->calls;
+    struct thread_calls *own = &thread->area->calls;
     if (!has_option(LEDGER_CALLS))
         return;
     own->slab = thread_kept_counter(thread, 0);
+    own->untimed = thread->untimed;
     own->stopped_at = thread->models->clock = 0;
     own->base = thread->guest.r[RSP] + LARGEST_FRAME / 16; /* its start-up code may pop a little */
     own->counting = entered && thread_is_counting(thread);
@@ -373,10 +364,10 @@ void calls_start(struct thread *thread, bool entered)
 
 void calls_end(struct thread *thread)
 {
-    struct thread_calls *own = &thread->calls;
+    struct thread_calls *own = &thread->area->calls;
     for (size_t i = 0; own->top || (own->fibre_count && i < FIBRE_BUCKETS);) {
         if (own->top) {
-            drop(own);
+            drop_all(own);
         } else if (own->fibres[i]) {
             own->top = own->fibres[i]->top;
             retire_fibre(own, &own->fibres[i]);
@@ -389,27 +380,27 @@ void calls_end(struct thread *thread)
 
 void calls_suspend(struct thread *thread)
 {
-    if (thread->calls.top)
-        close_all(&thread->calls, total_now(thread));
+    if (thread->area->calls.top)
+        close_all(&thread->area->calls, total_now(thread));
 }
 
 void calls_resume(struct thread *thread)
 {
-    if (thread->calls.top)
-        open_all(&thread->calls, total_now(thread));
+    if (thread->area->calls.top)
+        open_all(&thread->area->calls, total_now(thread));
 }
 
 void calls_restart(struct thread *thread)
 {
-    if (!thread->calls.top)
+    if (!thread->area->calls.top)
         return;
-    thread->calls.stopped_at = thread->models->clock = 0;
+    thread->area->calls.stopped_at = thread->models->clock = 0;
     calls_resume(thread);
 }
 
 void calls_enter_handler(struct thread *thread)
 {
-    struct thread_calls *own = &thread->calls;
+    struct thread_calls *own = &thread->area->calls;
     if (!own->top)
         return;
     push_bottom(own, thread->guest.r[RSP] + sizeof(uintptr_t));
@@ -420,13 +411,13 @@ void calls_enter_handler(struct thread *thread)
 
 void calls_leave_handler(struct thread *thread)
 {
-    if (thread->calls.top)
-        pop_handler(&thread->calls, total_now(thread));
+    if (thread->area->calls.top)
+        pop_handler(&thread->area->calls, total_now(thread));
 }
 
 void calls_note_counting(struct thread *thread)
 {
-    struct thread_calls *own = &thread->calls;
+    struct thread_calls *own = &thread->area->calls;
     if (!own->top)
         return;
     own->stopped_at = thread->models->clock = total_now(thread);

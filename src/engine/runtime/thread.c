@@ -77,6 +77,7 @@ struct thread *thread_create(struct process *process)
         thread,
         .stack_top = thread->stack_top,
         .probe_routine = switch_probe,
+        .calls = thread->area ? thread->area->calls : (struct thread_calls){ 0 }, /* its spares */
         .guest = { .scope_wanted = has_option(LEDGER_SCOPED),
                    .scope_rsp = SCOPE_FOREVER,
                    .rseq_cs = &thread->no_rseq_cs },

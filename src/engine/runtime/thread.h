@@ -108,17 +108,6 @@ struct thread_regions {
     bool paused;
 };
 
-struct thread_calls {
-    struct call_frame *top, *spare; /* `top` is NULL without LEDGER_CALLS */
-    uint64_t *slab;
-    uint64_t untimed[LEDGER_ARC_COUNTERS];
-    bool counting;
-    uint64_t stopped_at; /* the instructions counted, while it is not counting */
-    uintptr_t base;      /* the highest rsp of the current stack */
-    unsigned handlers, fibre_count;
-    struct fibre **fibres, *spare_fibres;
-};
-
 struct thread {
     struct registers guest;
     volatile uint64_t attention; /* signals must be seen to before more guest code runs */
@@ -128,7 +117,7 @@ struct thread {
     struct gs_area *area; /* the one at the GS base */
     struct bank own_bank; /* and the list of its others */
     struct thread_regions regions;
-    struct thread_calls calls;
+    uint64_t untimed[LEDGER_ARC_COUNTERS];
     bool models_are_shared;
     uint32_t last_position; /* at which it left translated code */
     uint32_t serial;

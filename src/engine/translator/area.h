@@ -20,6 +20,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "engine/model/call_frames.h"
 #include "engine/support/sys.h"
 
 #define FIRST_STOLEN R9
@@ -44,6 +45,7 @@ struct gs_area {
     struct probe *repeats[2]; /* of the rep that is running, by tier */
 
     /* The rest follows the thread from one area to another. */
+    struct thread_calls calls;
     struct gs_guest {
         uint64_t stolen[3];    /* from FIRST_STOLEN on; see stolen.h */
         uint64_t scope_wanted; /* not 0 outside the scope of --only */

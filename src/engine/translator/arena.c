@@ -6,6 +6,7 @@
 #include "engine/space/space.h"
 #include "engine/support/failure.h"
 #include "engine/support/memory.h"
+#include "engine/translator/call_shortcuts.h"
 #include "engine/translator/emit.h"
 #include "engine/translator/lookup.h"
 
@@ -94,6 +95,7 @@ static struct arena *arena_create(uint8_t *memory)
     emit32(arena->number);
     emit_jump_anywhere(arena_exit_routine);
     lookup_emit_routines(arena);
+    call_shortcuts_emit(arena);
     arena->hot_next = emit_cursor;
     arena_count++;
     return arena;

@@ -3,6 +3,7 @@
 #include "engine/journal/shared.h"
 #include "engine/space/space.h"
 #include "engine/support/memory.h"
+#include "engine/translator/call_shortcuts.h"
 #include "engine/translator/stolen.h"
 
 void emit_clock_advance(struct builder *builder, unsigned more)
@@ -12,6 +13,14 @@ void emit_clock_advance(struct builder *builder, unsigned more)
     builder->unclocked = 0;
 }
 
+static struct address new_event(uint32_t position, uintptr_t target)
+{
+    struct call_event *event = memory_allocate(sizeof(*event));
+    *event = (struct call_event){ .target = target, .position = position };
+    struct arena *arena = arena_holding((uintptr_t)emit_cursor);
+    return at_register(RIP, (int64_t)arena_add_constant(arena, (uintptr_t)event));
+}
+
 /* A real call, on the runtime's stack, so that the CPU predicts the way back. */
 void emit_call_event(enum call_event_kind kind, uint32_t position, uintptr_t target)
 {
@@ -19,15 +28,27 @@ void emit_call_event(enum call_event_kind kind, uint32_t position, uintptr_t tar
         return;
     emit_registers(WIDE | OP_LOAD, ADDRESS, RSP);
     emit_reload(RSP, stack_top);
-    if (kind == EVENT_CALL || kind == EVENT_TAIL_CALL) {
-        struct call_event *event = memory_allocate(sizeof(*event));
-        *event = (struct call_event){ .target = target, .position = position };
-        uintptr_t pointer =
-            arena_add_constant(arena_holding((uintptr_t)emit_cursor), (uintptr_t)event);
-        emit_memory(OP_PUSH, 0, at_register(RIP, (int64_t)pointer));
-    }
+    if (kind == EVENT_CALL || kind == EVENT_TAIL_CALL)
+        emit_memory(OP_PUSH, 0, new_event(position, target));
     emit_memory(OP_CALL, 0, GS_FIELD(event_routines[kind]));
     emit_registers(WIDE | OP_LOAD, RSP, ADDRESS);
+}
+
+/* A shortcut's return address goes where the guest's is about to. */
+void emit_event_of_call(struct builder *builder, uintptr_t target)
+{
+    if (!call_shortcuts_apply()) {
+        emit_call_event(EVENT_CALL, builder_position(builder), target);
+        return;
+    }
+    const struct arena *arena = builder->arena;
+    emit_memory(WIDE | OP_LOAD, ADDRESS, new_event(builder_position(builder), target));
+    if (!target)
+        emit_branch(AS_CALL, arena->indirect_call);
+    else if (builder_liveness(builder, target).dead_flags == FLAGS_ARITHMETIC)
+        emit_branch(AS_CALL, arena->direct_call);
+    else
+        emit_branch(AS_CALL, arena->direct_call_with_flags);
 }
 
 void emit_tail_call_event(uint32_t position, uintptr_t target)

@@ -25,6 +25,7 @@ void emit_clock_advance(struct builder *builder, unsigned more);
 
 /* A target of 0 is in rax. */
 void emit_call_event(enum call_event_kind kind, uint32_t position, uintptr_t target);
+void emit_event_of_call(struct builder *builder, uintptr_t target);
 
 /* For a jump from `position`, or LEDGER_NONE, if its target is the start of a function. */
 void emit_tail_call_event(uint32_t position, uintptr_t target);

@@ -12,6 +12,7 @@
 #include "engine/translator/branch_log.h"
 #include "engine/translator/branches.h"
 #include "engine/translator/call_events.h"
+#include "engine/translator/call_shortcuts.h"
 #include "engine/translator/frames.h"
 #include "engine/translator/lookup.h"
 
@@ -98,7 +99,7 @@ static void emit_landing(struct builder *builder)
 static void emit_call_to(struct builder *builder, uintptr_t target)
 {
     emit_log_call(builder);
-    emit_call_event(EVENT_CALL, builder_position(builder), target);
+    emit_event_of_call(builder, target);
     emit_push_return(builder);
     uint8_t *start = emit_cursor;
     emit_link(builder, predict_returns ? AS_CALL : ALWAYS,
@@ -115,8 +116,8 @@ static void emit_call_through(struct builder *builder, const struct instruction 
         return;
     }
     emit_load_target(builder, branch);
-    emit_call_event(EVENT_CALL, builder_position(builder), 0);
     uint8_t *start = emit_cursor;
+    emit_event_of_call(builder, 0);
     emit_push_return(builder);
     add_push_hazard(builder, start, 0, UNDO_LOOKUP);
     start = emit_cursor;
@@ -146,10 +147,16 @@ void emit_call(struct builder *builder)
 void emit_return(struct builder *builder)
 {
     uint16_t extra = (uint16_t)instruction_immediate(builder->instruction);
+    bool predicted = predict_returns && !extra && !builder->top_written && !builder->stack_loaded;
     emit_log_return(builder);
+    if (predicted && call_shortcuts_apply()) {
+        emit_memory(OP_PUSH, 0, TWIN_OF_TOP);
+        emit_branch(ALWAYS, builder->arena->predicted_return);
+        return;
+    }
     emit_call_event(builder->stack_loaded ? EVENT_FAR_RETURN : EVENT_RETURN, LEDGER_NONE, 0);
     emit_scope_check(builder, IF_ABOVE_OR_EQUAL);
-    if (predict_returns && !extra && !builder->top_written && !builder->stack_loaded) {
+    if (predicted) {
         emit_memory(OP_PUSH, 0, TWIN_OF_TOP);
         EMIT(0xc2, 8, 0);
         return;
