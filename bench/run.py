@@ -98,7 +98,7 @@ def parse_options() -> argparse.Namespace:
                         default=["count", "fp", "dtlb", "itlb", "dcache", "icache", "branch",
                                  "calls", "coverage"])
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS),
-                        help="for the suites programs and start; give none to skip them")
+                        help="for the suites programs, others and start; give none to skip them")
     parser.add_argument("--dynamorio", type=Path, help="a DynamoRIO directory, as another peer")
     parser.add_argument("--runs", type=int, default=3, help="keep the best of this many")
     parser.add_argument("--build", type=Path, default=ROOT / "build")
@@ -117,7 +117,7 @@ def main() -> None:
     for name in options.suites:
         suite = SUITES[name]
         prefixes: dict[str, Command] = {"native": [], **ours}
-        if name in ("programs", "start"):
+        if name in ("programs", "others", "start"):
             prefixes |= peers
         with tempfile.TemporaryDirectory(prefix="assay-bench-") as directory:
             workloads = {key: command for key, command

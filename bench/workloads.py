@@ -20,6 +20,10 @@ def programs(directory: Path, source: Path) -> Workloads:
     return {name: shlex.split(command) for name, command in rows}
 
 
+def others(directory: Path, source: Path) -> Workloads:
+    return programs(directory, ROOT / "bench/others")
+
+
 def start(directory: Path, source: Path) -> Workloads:
     return {"true": ["true"]}
 
@@ -47,6 +51,7 @@ class Suite(NamedTuple):
 
 SUITES = {
     "programs": Suite(programs),
+    "others": Suite(others),
     "start": Suite(start, "count takes a tenth of Cachegrind's time"),
     "runtimes": Suite(runtimes, "within 3 times native"),
     "busy": Suite(lives("busy", 1, 2), "two threads have the ratio of one", clock="wall"),
