@@ -17,7 +17,8 @@ def data_of(assay, *arguments):
     ("wait", []),
 ])
 def test_tables_add_up_to_the_totals(assay, tree, measurement, options):
-    result = assay.record(measurement, tree, 10**6, options=options).result
+    rounds = 10**8 if measurement == "wait" else 1000  # long enough to be sampled
+    result = assay.record(measurement, tree, rounds, options=options).result
     data = data_of(assay, "report", result)
     for table in data["tables"]:
         first = table["columns"][0]

@@ -135,7 +135,7 @@ def test_ranks(assay, show, tree):
         ("dtlb", "Data objects"), ("branch", "Lines"), ("icache", "Files"), ("itlb", "Modules")]),
 ])
 def test_other_measurements(assay, show, tree, measurement, view):
-    rounds = 10**7 if measurement in ("overview", "profile") else 1000
+    rounds = 10**8 if measurement in ("overview", "profile") else 1000
     assert view in show(assay.record(measurement, tree, rounds).result, status=None).visit_all()
 
 
