@@ -41,7 +41,9 @@ GStrv text_files_personal(const char *folder)
     g_autofree char *path = base && *base   ? g_build_filename(base, folder, NULL)
                             : home && *home ? g_build_filename(home, ".config", folder, NULL)
                                             : NULL;
-    g_autoptr(GDir) directory = path ? g_dir_open(path, 0, NULL) : NULL;
+    /* A failure would load character sets for its message. */
+    gboolean exists = path && g_file_test(path, G_FILE_TEST_IS_DIR);
+    g_autoptr(GDir) directory = exists ? g_dir_open(path, 0, NULL) : NULL;
     GPtrArray *paths = g_ptr_array_new();
     for (const char *name; directory && (name = g_dir_read_name(directory));) {
         if (*name != '.' && g_str_has_suffix(name, ".ini"))

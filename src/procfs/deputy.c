@@ -6,8 +6,8 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -40,7 +40,14 @@ static bool await_turn(struct side side, struct side other)
     struct pollfd watched[] = { { side.turn, POLLIN }, { other.ending, POLLIN } };
     while (poll(watched, G_N_ELEMENTS(watched), -1) < 0)
         continue;
-    return watched[0].revents && !eventfd_read(side.turn, &(eventfd_t){ 0 });
+    return watched[0].revents && read(side.turn, &(char){ 0 }, 1) == 1;
+}
+
+/* A socket tells the scheduler that the writer will sleep, so the other takes this CPU and not the
+ * program's. */
+static void pass_turn(struct side side)
+{
+    send(side.turn, "", 1, MSG_NOSIGNAL);
 }
 
 static int serve(void *argument)
@@ -54,7 +61,7 @@ static int serve(void *argument)
         struct timespec time;
         clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
         deputy->cpu_ns = time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
-        eventfd_write(deputy->ours.turn, 1);
+        pass_turn(deputy->its);
     }
     deputy->last_task.work(deputy->last_task.argument);
     return 0;
@@ -62,14 +69,17 @@ static int serve(void *argument)
 
 struct deputy *deputy_create(void (*last_work)(void *), void *argument)
 {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+        return NULL;
     struct deputy *deputy = g_new(struct deputy, 1);
     *deputy = (struct deputy){
-        .ours = { eventfd(0, EFD_CLOEXEC), (int)syscall(SYS_pidfd_open, getpid(), 0) },
-        .its = { eventfd(0, EFD_CLOEXEC), -1 },
+        .ours = { ends[0], (int)syscall(SYS_pidfd_open, getpid(), 0) },
+        .its = { ends[1], -1 },
         .last_task = { last_work, argument },
         .stack = g_malloc(STACK_SIZE),
     };
-    if (deputy->ours.turn >= 0 && deputy->ours.ending >= 0 && deputy->its.turn >= 0)
+    if (deputy->ours.ending >= 0)
         deputy->pid = clone(serve, deputy->stack + STACK_SIZE, CLONE_VM | CLONE_FILES | CLONE_PIDFD,
                             deputy, &deputy->its.ending);
     if (deputy->pid <= 0)
@@ -98,7 +108,7 @@ bool deputy_run(struct deputy *deputy, void (*work)(void *), void *argument)
     if (!deputy)
         return false;
     deputy->task = (struct task){ work, argument };
-    eventfd_write(deputy->its.turn, 1);
+    pass_turn(deputy->ours);
     return await_turn(deputy->ours, deputy->its);
 }
 

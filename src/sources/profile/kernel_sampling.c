@@ -10,6 +10,8 @@ enum {
     ALL_RINGS_SIZE = 1 << 24,
     LEAST_RING_SIZE = 1 << 20,
     MOST_RING_SIZE = 1 << 22,
+    USUAL_RING_SIZE = 1 << 21, /* the program waits a tenth of a millisecond for each MiB */
+    USUAL_FREQUENCY = 1100,
     IDLE_DRAIN_MS = 50, /* soon enough to find a program that is deleted after it has run */
     /* An anchor takes three drains to set, and when it ends the samples since the last are cut. */
     ANCHORING_DRAIN_MS = 1,
@@ -179,8 +181,8 @@ static int safe_drain_ms(const struct kernel_sampling *sampling)
     const struct member *first = &g_array_index(sampling->members, struct member, 0);
     size_t room = sampler_health(sampling->sampler).ring_size / first->attr.sample_stack_user;
     size_t full_ms = 1000 * room / MAX(sampling->frequency, 1);
-    return sampling->is_default && full_ms >= 4 * ANCHORED_DRAIN_MS
-               ? (int)MIN(full_ms / 4, IDLE_DRAIN_MS)
+    return sampling->is_default && full_ms / 3 >= ANCHORED_DRAIN_MS
+               ? (int)MIN(full_ms / 3, IDLE_DRAIN_MS)
                : 0;
 }
 
@@ -197,10 +199,12 @@ struct kernel_sampling *kernel_sampling_start(const struct request *request,
     g_autoptr(GArray) threads = request_threads(request, launch);
     bool has_cpus = request->whole_system && CPU_COUNT(&request->limits.cpus);
     size_t share = ALL_RINGS_SIZE / g_get_num_processors();
+    bool is_usual = frequency <= USUAL_FREQUENCY && !*request->events && !request_attaches(request);
+    size_t largest = is_usual ? USUAL_RING_SIZE : MOST_RING_SIZE;
     struct sampler_spec spec = { (const pid_t *)threads->data, threads->len,
                                  has_cpus ? &request->limits.cpus : NULL,
                                  .starts_on_exec = !request_attaches(request),
-                                 .ring_size = CLAMP(share, LEAST_RING_SIZE, MOST_RING_SIZE) };
+                                 .ring_size = CLAMP(share, LEAST_RING_SIZE, largest) };
     *ret = open_events(sampling, sampler_create(&spec, &sampling->sampler));
     if (ret->kind)
         return NULL;

@@ -8,7 +8,7 @@
 
 enum {
     PERIOD_NS = 2000000,
-    COST_FACTOR = 25, /* a pause is at least this many times what a round takes */
+    COST_FACTOR = 50, /* a pause is at least this many times what a round takes */
     SAMPLE_PERIOD_NS = 2003000,
     /* The sampler's descriptor would also wake us at every exit of a thread. */
     LONGEST_UNDRAINED_NS = 12000000,
