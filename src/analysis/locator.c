@@ -225,19 +225,38 @@ struct location locator_locate(struct locator *locator, const struct focus *focu
 
 /* ---- By caller. ---- */
 
+static bool names_callee(const struct caller_grouping *grouping, const char *name)
+{
+    void *verdict = name ? g_hash_table_lookup(grouping->verdicts, name) : NULL;
+    if (!verdict && name) {
+        verdict = GINT_TO_POINTER(1 + matches_any(grouping->patterns, name));
+        g_hash_table_insert(grouping->verdicts, (void *)name, verdict);
+    }
+    return GPOINTER_TO_INT(verdict) == 2;
+}
+
+/* Most modules have none, and then their addresses need no lookup. */
+static bool has_callees(const struct caller_grouping *grouping, uint32_t module)
+{
+    uint8_t *verdict = &grouping->module_verdicts[module];
+    const GArray *functions = result_module(grouping->locator->result, module)->functions;
+    for (guint i = 0; !*verdict && functions && i < functions->len; i++)
+        *verdict = 2 * names_callee(grouping, g_array_index(functions, struct span, i).name);
+    *verdict = *verdict ?: 1;
+    return *verdict == 2;
+}
+
 static bool is_callee(const struct caller_grouping *grouping, struct place place, uint64_t *end)
 {
     struct span function;
+    *end = UINT64_MAX;
+    if (!has_callees(grouping, place.module))
+        return false;
     *end = place.address + 1;
     if (!result_find_function(grouping->locator->result, place.module, place.address, &function))
         return false;
     *end = function.end;
-    void *verdict = function.name ? g_hash_table_lookup(grouping->verdicts, function.name) : NULL;
-    if (!verdict && function.name) {
-        verdict = GINT_TO_POINTER(1 + matches_any(grouping->patterns, function.name));
-        g_hash_table_insert(grouping->verdicts, (void *)function.name, verdict);
-    }
-    return GPOINTER_TO_INT(verdict) == 2;
+    return names_callee(grouping, function.name);
 }
 
 /* The stack up to its outermost callee, or 0. A call graph's values already cover all below it. */
@@ -284,7 +303,8 @@ struct caller_grouping *caller_grouping_create(struct locator *locator, const ch
                                           locator,
                                           g_strsplit_set(patterns, " \t,", -1),
                                           g_hash_table_new(NULL, NULL),
-                                          result_has_call_graph(locator->result) };
+                                          result_has_call_graph(locator->result),
+                                          g_new0(uint8_t, locator->result->modules->len) };
     return grouping;
 }
 
@@ -294,6 +314,7 @@ void caller_grouping_destroy(struct caller_grouping *grouping)
         return;
     g_strfreev(grouping->patterns);
     g_hash_table_destroy(grouping->verdicts);
+    g_free(grouping->module_verdicts);
     g_free(grouping);
 }
 

@@ -42,6 +42,7 @@ struct caller_grouping {
     GStrv patterns;
     GHashTable *verdicts; /* by symbol */
     bool is_counted;      /* the stacks are those of a call graph */
+    uint8_t *module_verdicts;
 };
 
 /* `patterns` are of symbols, and spaces or commas separate them. */

@@ -7,8 +7,8 @@
 
 enum {
     FIRST_RECENT_BITS = 10,
-    LAST_RECENT_BITS = 15,
-    SORTED_PART = 1 << 14,
+    LAST_RECENT_BITS = 13,
+    SORTED_PART = 1 << 15,
 };
 
 struct sum {
@@ -73,6 +73,12 @@ static void log_sum(struct tally *tally, struct sum *sum)
     sum->samples = 0;
 }
 
+static bool have_same_place(const struct sum *a, const struct sum *b)
+{
+    return a->address == b->address && a->module == b->module && a->scope == b->scope &&
+           a->event == b->event;
+}
+
 static void log_recent(struct tally *tally)
 {
     for (size_t i = 0; tally->recent && i < 1U << tally->recent_bits; i++)
@@ -94,10 +100,10 @@ void tally_add(struct tally *tally, unsigned event, uint32_t scope, struct stack
     uint64_t hash = (owner ^ where.address >> 6 << 12) * UINT64_C(0x9e3779b97f4a7c15) >>
                     (64 - tally->recent_bits);
     struct sum *sum = &tally->recent[hash ^ where.address % 64];
-    if (!sum->samples || sum->address != where.address || sum->module != where.module ||
-        sum->scope != scope || sum->event != event) {
+    struct sum fresh = { event, scope, where.module, where.address };
+    if (!sum->samples || !have_same_place(sum, &fresh)) {
         log_sum(tally, sum);
-        *sum = (struct sum){ event, scope, where.module, where.address };
+        *sum = fresh;
     }
     sum->samples++;
     sum->periods += period;
@@ -139,8 +145,15 @@ static void sort_log(struct tally *tally)
                 (uint64_t)sum.scope << 48 ^ (uint64_t)sum.module << 32 ^ (uint32_t)sum.address, sum
             };
         radix_sort(part, count, sizeof(*part));
-        for (size_t i = 0; i < count; i++)
-            log_sum(tally, &part[i].sum);
+        for (size_t i = 0; i < count; i++) {
+            struct sum *sum = &part[i].sum, *next = i + 1 < count ? &part[i + 1].sum : NULL;
+            if (!next || !have_same_place(sum, next)) {
+                log_sum(tally, sum);
+                continue;
+            }
+            next->samples += sum->samples;
+            next->periods += sum->periods;
+        }
     }
 }
 
