@@ -41,7 +41,7 @@ struct assay_error {
     char remedy[512]; /* may be empty */
 };
 
-/* `events` is a list such as "cycles,instructions,PAPI_DP_OPS", spelled as for `assay count -e`.
+/* `events` is a list such as "cycles,instructions,PAPI_FP_OPS", spelled as for `assay count -e`.
  * Events cover user mode unless they say otherwise, and count from now on, all the time: a list
  * that the processor cannot hold at once is refused. `error` may be NULL. */
 ASSAY_API int assay_counters_open(const char *events, struct assay_counters **ret,

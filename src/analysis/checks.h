@@ -1,4 +1,4 @@
-/* Whether a result's counts can be believed (docs/checks.md). */
+/* Whether a result's counts can be believed (docs/validate.md). */
 #pragma once
 
 #include "analysis/summary.h"

@@ -1,4 +1,4 @@
-/* Joins results into one that has all their runs (docs/merge.md). */
+/* Joins results into one that has all their runs (docs/mpi.md). */
 #pragma once
 
 #include "store/store.h"

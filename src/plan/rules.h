@@ -1,4 +1,4 @@
-/* Rules: a condition on a result, and what to say if it holds (docs/checks.md, docs/advise.md).
+/* Rules: a condition on a result, and what to say if it holds (docs/definitions.md).
  * This is their grammar; analysis/matches.h applies them. */
 #pragma once
 

@@ -15,5 +15,5 @@ struct annotation_view {
 void annotations_write_text(const struct annotations *all, const struct annotation_view *view,
                             FILE *out);
 
-/* An object with "columns" and "functions" (docs/annotate.md). */
+/* An object with "columns" and "functions" (docs/format.md). */
 json_t *json_from_annotations(const struct annotations *all, const struct annotation_view *view);

@@ -85,7 +85,7 @@ def test_the_pages_say_all_that_the_help_does(help_of, manual):
 @pytest.mark.parametrize("page, document", [("libassay", "library"), ("assay", "usage"),
                                             ("assay-definitions", "definitions")])
 def test_the_pages_keep_every_literal_of_the_docs(manual, root, page, document):
-    text = (root / "docs" / f"{document}.md").read_text().split("\n## Cost")[0]
+    text = (root / "docs" / f"{document}.md").read_text()
     prose = re.sub(r"```.*?```|^\|[^\n]*\n\| ---|^#[^\n]*", "", text, flags=re.S | re.M)
     if page == "assay":  # whose synopsis is the help's
         prose = prose[prose.index("The program is found"):]

@@ -1,4 +1,4 @@
-/* Writes the engine's call graph into the store (docs/calls.md). */
+/* Writes the engine's call graph into the store (docs/counting.md). */
 #pragma once
 
 #include "sources/engine/modules.h"

@@ -1,4 +1,4 @@
-/* Sets what ran against all the functions, lines and branches of a file (docs/coverage.md). */
+/* Sets what ran against all the functions, lines and branches of a file (docs/counting.md). */
 #pragma once
 
 #include "sources/engine/modules.h"
