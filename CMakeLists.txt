@@ -33,7 +33,7 @@ include_directories(src)
 find_package(PkgConfig REQUIRED)
 include(cmake/Components.cmake)
 
-# A folder may use only those above it.
+# docs/architecture.md says which folder may use which. The library needs only these first ones.
 add_subdirectory(src/base)
 add_subdirectory(src/cpus)
 add_subdirectory(src/events)
@@ -52,6 +52,7 @@ if(ASSAY_HAVE_ENGINE)
   add_subdirectory(src/engine)
 endif()
 add_subdirectory(src/store)
+add_subdirectory(src/meanings)
 add_subdirectory(src/unwind)
 add_subdirectory(src/sources)
 add_subdirectory(src/plan)

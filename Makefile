@@ -88,6 +88,7 @@ format:
 
 lint: packages-lint packages-test
 	@clang-format --dry-run -Werror $(C_FILES)
+	@$(PYTHON) scripts/check_layers.py
 	@shellcheck $(SHELL_FILES)
 	@NODE_PATH=/usr/share/nodejs eslint --format unix $(call find_files,-name '*.js')
 	@tsc -p src/report/html/page

@@ -1,1 +1,1 @@
-assay_component(analysis assay_plan assay_import assay_isa assay_store assay_symbols assay_verdicts)
+assay_component(analysis assay_plan assay_meanings assay_isa assay_store assay_symbols assay_verdicts)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/breakdown.h"
+#include "meanings/meaning.h"
 #include "plan/rules.h"
-#include "sources/import/meaning.h"
 
 struct evidence {
     struct summary *summary;

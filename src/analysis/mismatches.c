@@ -68,7 +68,7 @@ static void compare_settings(struct search *search, const struct result *old,
 }
 
 /* Of the first run that failed, if one did. */
-static int exit_status_of(const struct result *result)
+static int status_of_runs(const struct result *result)
 {
     int status = 0;
     for (guint number = 1; !status && number < result->runs->len; number++)
@@ -136,8 +136,8 @@ void mismatches_find(struct comparison *comparison, const char *const *ignored)
     require_equal(&search, "measurement", before->measurement, now->measurement);
     require_equal(&search, "source", before->source, now->source);
     compare_settings(&search, old, new);
-    g_autofree char *old_status = g_strdup_printf("%d", exit_status_of(old));
-    g_autofree char *new_status = g_strdup_printf("%d", exit_status_of(new));
+    g_autofree char *old_status = g_strdup_printf("%d", status_of_runs(old));
+    g_autofree char *new_status = g_strdup_printf("%d", status_of_runs(new));
     require_equal(&search, "exit_status", old_status, new_status);
     g_autofree char *old_unmeasured = unmeasured_processes(comparison, OLD);
     g_autofree char *new_unmeasured = unmeasured_processes(comparison, NEW);

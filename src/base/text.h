@@ -1,4 +1,5 @@
-/* Users' text (symbols, paths, arguments) on its way to a terminal. Results are for g_free. */
+/* Users' text (symbols, paths, arguments), mostly on its way to a terminal. Results are for g_free,
+ * unless they point into an argument. */
 #pragma once
 
 #include <stddef.h>
@@ -21,3 +22,13 @@ char *text_list(const char *const *items, unsigned limit);
 
 /* "SIGKILL", or "signal 40". */
 char *text_signal(int number);
+
+/* What follows `prefix`, in any letter case, or NULL. */
+static inline char *after_prefix(const char *text, const char *prefix)
+{
+    for (; *prefix; text++, prefix++) {
+        if ((*text | 0x20) != (*prefix | 0x20) || !*text)
+            return NULL;
+    }
+    return (char *)text;
+}

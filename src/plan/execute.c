@@ -161,7 +161,7 @@ static struct error *run_once(struct plan *plan, struct store *store, struct run
 
     g_autofree char *processor = os_processor_name();
     run.processor = processor;
-    run.exit_status = launch_exit_status(outcome.wait_status);
+    run.exit_status = exit_status_of(outcome.wait_status);
     store_end_run(store, &run);
     *ret = (struct run){ .exit_status = run.exit_status,
                          .cut_short = run.cut_short && !outcome.has_expired };

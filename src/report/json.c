@@ -12,7 +12,6 @@
 #include "report/sentences.h"
 #include "report/spread.h"
 #include "report/waiters.h"
-#include "sources/launch/launch.h"
 
 #include <math.h>
 
@@ -141,7 +140,7 @@ static void write_processes(FILE *out, const struct result *result)
         g_autofree char *ending = process_ending(process);
         long double parent = process->parent ? result_process(result, process->parent)->pid : NAN;
         long double status =
-            process->state == PROCESS_ENDED ? launch_exit_status(process->wait_status) : NAN;
+            process->state == PROCESS_ENDED ? exit_status_of(process->wait_status) : NAN;
         list_add(&list, NULL,
                  json_pack("{si so so so so ss sb so}", "pid", process->pid, "parent",
                            json_from_number(parent), "name", json_from_text(process->name),

@@ -1,4 +1,4 @@
-/* A source runs the program and writes what it measured into the store. plan/sources.c lists them.
+/* A source runs the program and writes what it measured into the store. plan/plan.c lists them.
  * Sources never print. */
 #pragma once
 

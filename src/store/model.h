@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/wait.h>
 
 /* Where a value comes from. */
 enum origin {
@@ -58,6 +59,12 @@ struct process {
     const char *unmeasured; /* why all or part of it has no counts, or NULL */
     uint32_t run;           /* filled in by the store */
 };
+
+/* As a shell gives it: 128 more than a signal's number. */
+static inline int exit_status_of(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
 
 struct thread {
     uint32_t process;

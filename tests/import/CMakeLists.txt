@@ -2,7 +2,7 @@
 if(ASSAY_FUZZ)
   foreach(target fuzz-readers fuzz-import)
     add_executable(${target} fuzz.c)
-    target_link_libraries(${target} PRIVATE assay_report)
+    target_link_libraries(${target} PRIVATE assay_report assay_import)
     target_link_options(${target} PRIVATE -fsanitize=fuzzer)
     assay_sanitize(${target})
   endforeach()

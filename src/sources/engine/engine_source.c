@@ -80,7 +80,7 @@ static struct error *store_run(struct engine_run *run)
     TRY(census_take(run->ledger, run->outcome.wait_status, &run->census));
     if (!run->census.processes[0].program)
         return error_create(NULL, "the engine ended with status %d before the program started",
-                            launch_exit_status(run->outcome.wait_status));
+                            exit_status_of(run->outcome.wait_status));
     g_autofree uint32_t *process_numbers = g_new0(uint32_t, run->census.process_count);
     TRY(processes_store(run, process_numbers));
     struct summary summary;

@@ -134,8 +134,7 @@ static struct error *run_passes(struct hardware_run *run, struct outcome *ret)
                 run->store, "passes-differ", SEVERITY_WARNING,
                 "Pass %u ended with status %d, and the first with %d, so their counts "
                 "may be of different work.",
-                done + 1, launch_exit_status(outcome.wait_status),
-                launch_exit_status(ret->wait_status));
+                done + 1, exit_status_of(outcome.wait_status), exit_status_of(ret->wait_status));
     }
     g_autofree char *text = g_strdup_printf("%u", done);
     if (run->selection->request->passes)

@@ -1,6 +1,7 @@
 /* A text file a line at a time, in constant memory. */
 #pragma once
 
+#include "base/text.h"
 #include "sources/import/import.h"
 
 enum {
@@ -33,16 +34,6 @@ static inline size_t count_digits(const char *text)
     while (g_ascii_isdigit(text[count]))
         count++;
     return count;
-}
-
-/* What follows `prefix`, in any letter case, or NULL. */
-static inline char *after_prefix(const char *text, const char *prefix)
-{
-    for (; *prefix; text++, prefix++) {
-        if ((*text | 0x20) != (*prefix | 0x20) || !*text)
-            return NULL;
-    }
-    return (char *)text;
 }
 
 /* Cuts `text` at each separator outside double quotes, and trims the fields. Returns how many there

@@ -1,7 +1,7 @@
 /* Which of a result's quantities each run of a sheet fills, and from which of its events. */
 #pragma once
 
-#include "sources/import/meaning.h"
+#include "meanings/meaning.h"
 #include "sources/import/sheet.h"
 
 /* A quantity of the result. */

@@ -378,8 +378,3 @@ struct error *launch_wait(struct launch *launch, struct outcome *ret)
         return error_from_errno(errno, NULL, "cannot wait for the program");
     return NULL;
 }
-
-int launch_exit_status(int wait_status)
-{
-    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
-}

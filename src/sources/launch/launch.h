@@ -97,6 +97,3 @@ MUST_CHECK struct error *launch_wait(struct launch *launch, struct outcome *ret)
  * has passed. */
 bool launch_poll(struct launch *launch, int descriptor, int timeout_ms);
 bool launch_poll_ns(struct launch *launch, int descriptor, int64_t timeout_ns);
-
-/* The exit status that a shell would give for `wait_status`. */
-int launch_exit_status(int wait_status);

@@ -65,7 +65,7 @@ static struct error *execute(struct timed_run *run, const struct outcome *measur
     if (ret->wait_status != measured->wait_status)
         return error_create(
             NULL, "the native run ended with status %d, and the measured one with %d",
-            launch_exit_status(ret->wait_status), launch_exit_status(measured->wait_status));
+            exit_status_of(ret->wait_status), exit_status_of(measured->wait_status));
     return NULL;
 }
 

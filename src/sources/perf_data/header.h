@@ -2,7 +2,7 @@
  * has it in sections around the records, and a pipe in records of perf's own. */
 #pragma once
 
-#include "sources/import/import.h"
+#include "sources/importer.h"
 #include "sources/perf_data/bytes.h"
 
 #include <linux/perf_event.h>

@@ -1,6 +1,6 @@
 /* perf.data, as a file or from a pipe, becomes a profile. */
 #pragma once
 
-#include "sources/import/import.h"
+#include "sources/importer.h"
 
 extern const struct importer perf_data_importer;

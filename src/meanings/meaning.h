@@ -2,7 +2,7 @@
  * they read one. */
 #pragma once
 
-#include "sources/import/interpreter.h"
+#include "meanings/interpreter.h"
 
 /* How to compute a value from the list: a part for each type of core. */
 struct meaning {

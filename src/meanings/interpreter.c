@@ -1,6 +1,7 @@
-#include "sources/import/interpreter.h"
+#include "meanings/interpreter.h"
 
-#include "sources/import/lines.h"
+#include "base/text.h"
+#include "store/model.h"
 
 static void free_named_event(void *element)
 {

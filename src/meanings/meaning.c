@@ -1,4 +1,4 @@
-#include "sources/import/meaning.h"
+#include "meanings/meaning.h"
 
 #include <math.h>
 

@@ -1,0 +1,1 @@
+assay_component(meanings assay_events)
