@@ -7,7 +7,7 @@ PYTEST = $(PYTHON) -m pytest -q -n $(JOBS) $(TESTS)
 CONFIGURE = cmake -G Ninja $(if $(WERROR),-DASSAY_WERROR=$(WERROR))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build demo install package test test-clang test-rig test-all lint format bench fuzz clean lint-files
+.PHONY: build demo docs install package test test-clang test-rig test-all lint format bench fuzz clean lint-files
 
 build: packages-build
 	@test -e build/build.ninja -a -z "$(WERROR)" || $(CONFIGURE) -B build
@@ -16,6 +16,11 @@ build: packages-build
 demo: build
 	$(CC) -O3 -g -o build/heat examples/heat.c
 	build/bin/assay fp --timed --force -o build/heat.assay -- build/heat
+
+# The page of the manual that comes from data/.
+docs: build
+	$(PYTHON) tools/measurements_page.py build/bin/assay >build/measurements.md
+	mv build/measurements.md docs/
 
 install: build
 	cmake --install build $(if $(PREFIX),--prefix $(PREFIX))
