@@ -215,7 +215,8 @@ static uint8_t *on_allocator(struct thread *thread, struct exit *exit)
 static uint8_t *on_frame_return(struct thread *thread, struct exit *exit)
 {
     (void)exit;
-    thread->guest.rip = ((const uintptr_t *)thread->guest.r[RSP])[-1];
+    thread->guest.rip = *(const uintptr_t *)thread->guest.r[RSP];
+    thread->guest.r[RSP] += sizeof(uintptr_t);
     models_settle(thread);
     frame_returned(thread);
     return NULL;

@@ -106,8 +106,8 @@ static void leave_cache(struct thread *thread, ucontext_t *context, struct place
 /* A return through a twin that was never written has gone to address 0. */
 static void mend_twins(const struct thread *thread, greg_t *host)
 {
-    uintptr_t miss = (uintptr_t)arena_first()->return_miss;
-    uintptr_t twin = area_base(thread->area) + (uint32_t)(host[REG_RSP] - sizeof(uint64_t));
+    uintptr_t miss = (uintptr_t)arena_first()->stray_landing;
+    uintptr_t twin = area_base(thread->area) + (uint32_t)host[REG_RSP];
     uint64_t *page = (uint64_t *)align_down(twin, PAGE);
     for (size_t i = 0; twin % sizeof(*page) == 0 && i < PAGE / sizeof(*page); i++) {
         if (!page[i])

@@ -17,6 +17,7 @@ struct arena {
     uint32_t number;
     uint32_t constant_count;                 /* they grow down from hot_end */
     uint8_t *leave;                          /* to the runtime */
+    uint8_t *stray_landing;                  /* for a twin that belongs to no call */
     uint8_t *return_miss, *return_miss_late; /* before and after a check has changed the flags */
     uint8_t *direct_call, *direct_call_with_flags, *indirect_call, *predicted_return;
 };

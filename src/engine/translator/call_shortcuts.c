@@ -164,13 +164,13 @@ static void emit_compare_slot(void)
     emit_memory(WIDE | OP_COMPARE, RCX, FIELD(ADDRESS, call_frame, slot));
 }
 
-/* Jumped to in place of the `ret 8` that ends a return. */
+/* Jumped to in place of the `ret` that ends a return. */
 static uint8_t *emit_predicted_return(void)
 {
     uint8_t *slow = emit_cursor;
     emit_leave_return();
     emit_event_in_runtime(EVENT_RETURN);
-    EMIT(0xc2, 8, 0);
+    EMIT(0xc3);
 
     uint8_t *start = emit_cursor;
     emit_save_flags();
@@ -190,7 +190,7 @@ static uint8_t *emit_predicted_return(void)
     emit_branch(IF_ABOVE_OR_EQUAL, again);
     emit_spill(calls.top, ADDRESS);
     emit_leave_return();
-    EMIT(0xc2, 8, 0);
+    EMIT(0xc3);
     return start;
 }
 

@@ -3,9 +3,9 @@
  * A guest call and its return stay a host call and return, so that the CPU predicts them:
  *
  *     call:     push GUEST_RETURN ; call entry
- *     landing:  check that [rsp-8] is GUEST_RETURN, or else look it up
+ *     landing:  step over the slot ; check that it holds GUEST_RETURN, or else look that up
  *     entry:    pop gs:[esp]                    the host's return address goes to the twin slot
- *     ret:      push gs:[esp] ; ret 8
+ *     ret:      push gs:[esp] ; ret             `ret 8` takes a cycle longer
  *
  * longjmp, exceptions and fibres need nothing more: a stale twin leads to a landing's check. */
 #include "engine/journal/journal.h"
@@ -82,6 +82,7 @@ static void emit_landing(struct builder *builder)
     struct liveness liveness = builder->after_call;
     bool spilled = liveness.dead_flags != FLAGS_ARITHMETIC;
     frames_emit_mark(next);
+    emit_step_over_slot();
     if (spilled) {
         emit_return_check_without_flags(builder->arena, next);
         liveness.dead_registers = 1 << RCX;
@@ -158,7 +159,7 @@ void emit_return(struct builder *builder)
     emit_scope_check(builder, IF_ABOVE_OR_EQUAL);
     if (predicted) {
         emit_memory(OP_PUSH, 0, TWIN_OF_TOP);
-        EMIT(0xc2, 8, 0);
+        EMIT(0xc3);
         return;
     }
     lookup_emit_spills();

@@ -37,6 +37,11 @@ void emit_nops(size_t size)
     }
 }
 
+void emit_step_over_slot(void)
+{
+    emit_memory(WIDE | OP_LEA, RSP, at_register(RSP, sizeof(uint64_t)));
+}
+
 uint8_t *emit_branch(enum condition condition, const uint8_t *target)
 {
     if (condition < ALWAYS)

@@ -18,11 +18,11 @@ void frames_init(void)
         return;
     /* Below 2 GiB, so that one instruction can store its address. */
     struct arena *low = arena_near(lookup_tables - GIB, lookup_tables - GIB);
-    if (!predict_returns || !fits_int32((int64_t)low->return_miss)) {
+    if (!predict_returns || !fits_int32((int64_t)low->stray_landing)) {
         ledger_observe(LEDGER_SAW_NO_FRAMES);
         return;
     }
-    frames_cleared = low->return_miss;
+    frames_cleared = low->stray_landing;
     frames_hook = arena_new_exit(low, EXIT_FRAME_RETURN)->stub;
 }
 

@@ -14,13 +14,15 @@ static uint16_t flags_set_by(const struct instruction *instruction)
     return shape->flags_set;
 }
 
-struct liveness liveness_at(struct zone *zone, uintptr_t address)
+static struct liveness look_ahead(struct zone *zone, uintptr_t address, bool wants_register)
 {
     struct liveness found = { 0 };
     uint16_t open_flags = FLAGS_ARITHMETIC, open_registers = (uint16_t) ~(1U << RSP);
     bool may_fault = false;
     struct instruction instruction;
-    for (unsigned i = 0; i < LOOK_AHEAD && open_flags; i++) {
+    for (unsigned i = 0; i < LOOK_AHEAD; i++) {
+        if (!open_flags && (!wants_register || found.dead_registers || found.idle_registers))
+            break;
         if (!zone_holds(zone, address) || !instruction_decode(address, zone->end, &instruction))
             break;
         const struct shape *shape = instruction.shape;
@@ -50,6 +52,32 @@ struct liveness liveness_at(struct zone *zone, uintptr_t address)
     return found;
 }
 
+struct liveness liveness_at(struct zone *zone, uintptr_t address)
+{
+    return look_ahead(zone, address, false);
+}
+
+struct liveness liveness_at_entry(struct zone *zone, uintptr_t address)
+{
+    return look_ahead(zone, address, true);
+}
+
+/* Going through GS takes several cycles, so it spills what nothing is likely to wait for. */
+static enum reg emit_borrow(struct liveness liveness)
+{
+    if (liveness.dead_registers)
+        return __builtin_ctz(liveness.dead_registers);
+    enum reg reg = liveness.idle_registers ? __builtin_ctz(liveness.idle_registers) : R11;
+    emit_spill(scratch, reg);
+    return reg;
+}
+
+static void emit_give_back(enum reg reg, struct liveness liveness)
+{
+    if (!liveness.dead_registers)
+        emit_reload(reg, scratch);
+}
+
 void emit_count(uint32_t counter, struct liveness liveness)
 {
     struct address cell = at_gs(gs_counter_offset(counter));
@@ -57,17 +85,23 @@ void emit_count(uint32_t counter, struct liveness liveness)
         emit_memory(WIDE | OP_INCREMENT, 0, cell);
         return;
     }
-    /* Going through GS takes several cycles, so spill what nothing is likely to wait for. */
-    enum reg reg = liveness.dead_registers   ? __builtin_ctz(liveness.dead_registers)
-                   : liveness.idle_registers ? __builtin_ctz(liveness.idle_registers)
-                                             : R11;
-    if (!liveness.dead_registers)
-        emit_spill(scratch, reg);
+    enum reg reg = emit_borrow(liveness);
     emit_memory(WIDE | OP_LOAD, reg, cell);
     emit_memory(WIDE | OP_LEA, reg, at_register(reg, 1));
     emit_memory(WIDE | OP_STORE, reg, cell);
-    if (!liveness.dead_registers)
-        emit_reload(reg, scratch);
+    emit_give_back(reg, liveness);
+}
+
+void emit_pop_to_twin(struct liveness liveness)
+{
+    if (!liveness.dead_registers && !liveness.idle_registers) {
+        emit_memory(OP_POP, 0, TWIN_OF_TOP);
+        return;
+    }
+    enum reg reg = emit_borrow(liveness); /* quicker than a pop to memory */
+    emit_cursor = encode_opcode(emit_cursor, 0x58 + (reg & 7), reg >> 3);
+    emit_memory(WIDE | OP_STORE, reg, TWIN_OF_TOP);
+    emit_give_back(reg, liveness);
 }
 
 void emit_protect_flags(struct liveness liveness)

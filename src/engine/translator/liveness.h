@@ -12,9 +12,14 @@ struct liveness {
 
 /* Nothing is dead outside the zone, or in a checked one. Needs the lock. */
 struct liveness liveness_at(struct zone *zone, uintptr_t address);
+struct liveness liveness_at_entry(struct zone *zone,
+                                  uintptr_t address); /* looks on for a register */
 
 /* Adds to a counter in the cheapest way that leaves all that is live as it was. */
 void emit_count(uint32_t counter, struct liveness liveness);
+
+/* Moves the host's return address from the stack to its twin. */
+void emit_pop_to_twin(struct liveness liveness);
 
 /* Around code that changes the flags and leaves rax alone. */
 void emit_protect_flags(struct liveness liveness);

@@ -96,11 +96,13 @@ void lookup_emit_routines(struct arena *arena)
 {
     if (!misses[0])
         fill_tables(arena);
+    arena->stray_landing = emit_cursor;
+    emit_step_over_slot();
     arena->return_miss = emit_return_miss(ARRIVAL_LOOKUP_JUMP);
     arena->return_miss_late = emit_return_miss(ARRIVAL_LOOKUP_RETURN);
 }
 
-uint8_t *lookup_emit_pad(uintptr_t target, uint16_t dead_registers)
+uint8_t *lookup_emit_pad(uintptr_t target)
 {
     struct pad_link *link = (struct pad_link *)align_up((uintptr_t)emit_cursor, sizeof(void *));
     emit_cursor = link->jump;
@@ -118,11 +120,15 @@ uint8_t *lookup_emit_pad(uintptr_t target, uint16_t dead_registers)
     if (!loop_is_fast)
         EMIT(SHORT_IF_RCX_ZERO, 2);
     EMIT(loop_is_fast ? SHORT_LOOP : SHORT_JUMP, (uint8_t)(link->jump - (emit_cursor + 2)));
+    return pad;
+}
+
+void lookup_emit_reloads(uint16_t dead_registers)
+{
     if (!(dead_registers & 1 << RAX))
         emit_reload(RAX, lookup_rax);
     if (!(dead_registers & 1 << RCX))
         emit_reload(RCX, lookup_rcx);
-    return pad;
 }
 
 static uint8_t **slot_of_pad(const struct entry *pad)

@@ -17,7 +17,8 @@ uint8_t *lookup_first_pad(enum arrival kind, uintptr_t target);
 void lookup_emit_routines(struct arena *arena);
 void lookup_emit_spills(void);
 void lookup_emit_branch(enum arrival kind);
-uint8_t *lookup_emit_pad(uintptr_t target, uint16_t dead_registers);
+uint8_t *lookup_emit_pad(uintptr_t target);
+void lookup_emit_reloads(uint16_t dead_registers); /* ends a pad */
 
 void lookup_insert(struct entry *pad);
 void lookup_remove(struct entry *pad);

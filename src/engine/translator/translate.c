@@ -44,13 +44,17 @@ static uint8_t *emit_arrival(struct place place, enum arrival arrival, uint32_t 
 {
     struct fragment *fragment = place.fragment;
     uintptr_t target = place_guest(place);
-    struct liveness liveness = liveness_at(fragment->zone, target);
+    bool called = arrival == ARRIVAL_CALL || arrival == ARRIVAL_LOOKUP_CALL;
+    struct liveness liveness = (called ? liveness_at_entry : liveness_at)(fragment->zone, target);
     uint8_t *start = emit_cursor;
     if (arrival == ARRIVAL_LOOKUP_RETURN && liveness.reads_flags)
         engine_fail("a return that matches no call goes to code that reads the flags",
                     "set ASSAY_ENGINE=plain-returns in the environment", 0);
     if (arrival < LOOKUP_KINDS) {
-        start = lookup_emit_pad(target, liveness.dead_registers);
+        start = lookup_emit_pad(target);
+        if (called)
+            emit_pop_to_twin((struct liveness){ .dead_registers = 1 << RCX });
+        lookup_emit_reloads(liveness.dead_registers);
         zone_add_entry(place, arrival)->host = start;
     }
     if (arrival == ARRIVAL_TAKEN || arrival == ARRIVAL_LOOKUP_JUMP)
@@ -59,12 +63,13 @@ static uint8_t *emit_arrival(struct place place, enum arrival arrival, uint32_t 
         emit_count(journal_counter(LEDGER_TAKEN, from, place_position(place)), liveness);
         return start;
     }
-    bool called = arrival == ARRIVAL_CALL || arrival == ARRIVAL_LOOKUP_CALL;
-    enum arrival direct = called ? ARRIVAL_CALL : ARRIVAL_JUMP;
-    if (arrival == direct || !zone_find_entry(fragment->zone, target, direct))
-        zone_add_entry(place, direct)->host = emit_cursor;
-    if (called)
-        emit_memory(OP_POP, 0, TWIN_OF_TOP);
+    if (arrival == ARRIVAL_CALL) {
+        zone_add_entry(place, arrival)->host = emit_cursor;
+        emit_pop_to_twin(liveness);
+    } else if (arrival == ARRIVAL_JUMP ||
+               (!called && !zone_find_entry(fragment->zone, target, ARRIVAL_JUMP))) {
+        zone_add_entry(place, ARRIVAL_JUMP)->host = emit_cursor;
+    }
     emit_count(journal_counter(LEDGER_ARRIVE, LEDGER_NONE, place_position(place)), liveness);
     return start;
 }
