@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 # These run inside the measured process, where most of assay cannot.
-USES_ONLY = {
+USES_ONLY: dict[str, set[str]] = {
     "src/counters": set(),
     "src/board": set(),
     "src/engine": {"src/isa"},

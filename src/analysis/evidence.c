@@ -4,22 +4,12 @@
 
 #include <math.h>
 
-static const char *setting(const struct result *result, const char *name)
-{
-    for (guint i = 0; i < result->settings->len; i++) {
-        const struct stored_text *it = &g_array_index(result->settings, struct stored_text, i);
-        if (g_str_equal(it->name, name))
-            return it->text;
-    }
-    return NULL;
-}
-
 /* This machine is assumed only for a result that was measured on it. */
 static struct error *find_processor(struct evidence *evidence, const char *cpu)
 {
     const struct result *result = evidence->summary->result;
     const struct run *run = result_run(result, 1);
-    const char *clues[] = { setting(result, "cpu"), run->processor };
+    const char *clues[] = { result_find_setting(result, "cpu"), run->processor };
     struct interpreter *interpreter = &evidence->interpreter;
     if (!cpu && !clues[0] && !evidence->is_imported && g_str_equal(run->host, g_get_host_name()))
         return processor_host(interpreter->catalogue, &interpreter->processor);
@@ -114,11 +104,11 @@ struct error *evidence_create(struct summary *summary, const char *file, const c
                               struct evidence **ret)
 {
     SCOPED(evidence) struct evidence *evidence = g_new(struct evidence, 1);
-    *evidence =
-        (struct evidence){ summary, file, interpreter_create(),
-                           g_strcmp0(setting(summary->result, "scope"), "whole system") == 0,
-                           g_str_equal(result_run(summary->result, 1)->source, "import") };
-    evidence->interpreter.includes_kernel = setting(summary->result, "default_scope");
+    *evidence = (struct evidence){ summary, file, interpreter_create(),
+                                   g_strcmp0(result_find_setting(summary->result, "scope"),
+                                             "whole system") == 0,
+                                   g_str_equal(result_run(summary->result, 1)->source, "import") };
+    evidence->interpreter.includes_kernel = result_find_setting(summary->result, "default_scope");
     TRY(find_processor(evidence, cpu));
     read_events(evidence);
     *ret = g_steal_pointer(&evidence);

@@ -15,12 +15,6 @@ struct alignment {
     int64_t *sums;   /* by quantity */
 };
 
-static void skip_executions(void *context, struct place place, uint64_t executions,
-                            const uint32_t *forms, size_t count)
-{
-    (void)context, (void)place, (void)executions, (void)forms, (void)count;
-}
-
 static void note_gap(void *context, struct place place, uint32_t quantity, uint64_t value)
 {
     struct alignment *alignment = context;
@@ -55,8 +49,8 @@ struct error *gaps_align(struct result *result, const char *const *names, unsign
     g_autofree bool *has_gap = g_new0(bool, result->scopes->len);
     g_autofree int64_t *sums = g_new0(int64_t, result->quantities->len);
     struct alignment alignment = { result, is_marker, has_gap, sums };
-    TRY(result_scan(result, &(struct value_visitor){ skip_executions, note_gap }, &alignment));
-    TRY(result_scan(result, &(struct value_visitor){ skip_executions, add_common }, &alignment));
+    TRY(result_scan(result, &(struct value_visitor){ .value = note_gap }, &alignment));
+    TRY(result_scan(result, &(struct value_visitor){ .value = add_common }, &alignment));
     bool has_common = false;
     for (guint scope = 1; scope < result->scopes->len; scope++)
         has_common |= is_common(&alignment, scope);

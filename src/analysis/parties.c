@@ -16,12 +16,6 @@ bool result_is_snapshot(const struct result *result)
         ->has_values;
 }
 
-static void skip_executions(void *context, struct place place, uint64_t executions,
-                            const uint32_t *forms, size_t count)
-{
-    (void)context, (void)place, (void)executions, (void)forms, (void)count;
-}
-
 static void collect_value(void *context, struct place place, uint32_t quantity, uint64_t value)
 {
     const struct collector *collector = context;
@@ -84,7 +78,7 @@ struct error *parties_collect(struct result *result, bool merge_threads, struct 
     struct collector collector = { result, parties };
     for (size_t i = 0; i < G_N_ELEMENTS(role_quantities); i++)
         collector.quantities[i] = result_find_quantity(result, role_quantities[i]);
-    TRY(result_scan(result, &(struct value_visitor){ skip_executions, collect_value }, &collector));
+    TRY(result_scan(result, &(struct value_visitor){ .value = collect_value }, &collector));
     merge(parties->all, merge_threads);
     *ret = g_steal_pointer(&parties);
     return NULL;

@@ -15,7 +15,7 @@ static const struct perf_event_attr user_clock = {
     .exclude_hv = 1,
 };
 
-long host_paranoid_level(void)
+static long paranoid_level(void)
 {
     return host_number("/proc/sys/kernel/perf_event_paranoid", LONG_MIN);
 }
@@ -39,7 +39,7 @@ static int try_hardware(enum perf_hw_id event)
 static struct obstacle of_system_call(int status)
 {
     bool is_filtered = prctl(PR_GET_SECCOMP) > 0;
-    long level = host_paranoid_level();
+    long level = paranoid_level();
     if (status == -EACCES && level > 2)
         return (struct obstacle){ OBSTACLE_PARANOID,
                                   "kernel.perf_event_paranoid is above 2, which keeps "
@@ -69,7 +69,7 @@ static struct obstacle of_permission(int status, const struct perf_event_attr *a
         return (struct obstacle){ OBSTACLE_FOREIGN_PROCESS,
                                   "the process belongs to another user or has special rights",
                                   "run assay as that user, or as root" };
-    if (!attr->exclude_kernel && host_paranoid_level() > 1)
+    if (!attr->exclude_kernel && paranoid_level() > 1)
         return (struct obstacle){ OBSTACLE_PARANOID,
                                   "kernel.perf_event_paranoid is above 1, which keeps kernel mode "
                                   "for root",

@@ -35,5 +35,3 @@ struct obstacle obstacle_to_software_events(void); /* perf_event_open itself, in
 struct obstacle obstacle_to_hardware_events(void);
 struct obstacle obstacle_to_kernel_mode(void);
 struct obstacle obstacle_to_whole_system(void);
-
-long host_paranoid_level(void);

@@ -66,7 +66,7 @@ static void take_ids_and_cpu(struct cursor *cursor, uint64_t fields, struct reco
 {
     if (fields & PERF_SAMPLE_ID)
         record->id = take_word(cursor);
-    record->stream_id = take_word_if(cursor, fields & PERF_SAMPLE_STREAM_ID);
+    take_word_if(cursor, fields & PERF_SAMPLE_STREAM_ID);
     if (fields & PERF_SAMPLE_CPU) {
         record->cpu = (int32_t)take_half(cursor);
         take_half(cursor);
@@ -145,7 +145,7 @@ static void take_sample(struct cursor *cursor, const struct perf_event_attr *att
     sample->weight = take_word_if(cursor, fields & PERF_SAMPLE_WEIGHT_TYPE);
     if (fields & PERF_SAMPLE_WEIGHT_STRUCT)
         sample->weight &= UINT32_MAX;
-    sample->data_source = take_word_if(cursor, fields & PERF_SAMPLE_DATA_SRC);
+    take_word_if(cursor, fields & PERF_SAMPLE_DATA_SRC);
     take_word_if(cursor, fields & PERF_SAMPLE_TRANSACTION);
     if (fields & PERF_SAMPLE_REGS_INTR)
         take_registers(cursor, attr->sample_regs_intr, &sample->interrupt_registers);
@@ -177,8 +177,7 @@ static void take_file_identity(struct cursor *cursor, uint16_t misc, struct reco
         mapping->build_id_size = size && *size <= MAX_BUILD_ID ? *size : 0;
         return;
     }
-    mapping->major = take_half(cursor);
-    mapping->minor = take_half(cursor);
+    take_word(cursor); /* the device */
     mapping->inode = take_word(cursor);
     mapping->generation = take_word(cursor);
 }
@@ -237,7 +236,7 @@ static void take_side_band(struct cursor *cursor, const struct perf_event_attr *
     case PERF_RECORD_UNTHROTTLE:
         record->time = take_word(cursor);
         record->id = take_word(cursor);
-        record->stream_id = take_word(cursor);
+        take_word(cursor); /* the stream */
         break;
     case PERF_RECORD_READ:
         take_thread(cursor, record);

@@ -35,16 +35,14 @@ struct record_sample {
     struct record_registers user_registers, interrupt_registers;
     uint64_t stack_size; /* the bytes that are valid */
     const uint8_t *stack;
-    uint64_t weight;      /* the latency of a load; the low half of PERF_SAMPLE_WEIGHT_STRUCT */
-    uint64_t data_source; /* union perf_mem_data_src */
+    uint64_t weight; /* the latency of a load; the low half of PERF_SAMPLE_WEIGHT_STRUCT */
 };
 
 struct record_mapping {
     uint64_t start, length, offset;
     const char *path;
     bool is_code;
-    uint32_t major, minor; /* these three are 0 where not given */
-    uint64_t inode;
+    uint64_t inode;       /* 0 where not given */
     size_t build_id_size; /* 0 if there is none */
     const uint8_t *build_id;
     uint64_t generation; /* of the inode, or 0 */
@@ -55,7 +53,7 @@ struct record {
     uint16_t misc;
     /* What the record and its attr do not give is 0, or -1 for the first three. */
     int32_t pid, tid, cpu;
-    uint64_t time, id, stream_id;
+    uint64_t time, id;
     union {
         struct record_sample sample;
         struct record_mapping mapping;

@@ -138,11 +138,6 @@ static void append_row(GArray *events, const struct core *core, const struct row
     g_array_append_val(events, event);
 }
 
-GArray *events_of_core(const struct core *core)
-{
-    return events_matching(core, "");
-}
-
 GArray *events_matching(const struct core *core, const char *pattern)
 {
     GArray *events = g_array_new(false, false, sizeof(struct event));

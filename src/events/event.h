@@ -115,7 +115,6 @@ MUST_CHECK struct error *event_split_list(struct catalogue *catalogue, const cha
                                           GArray *items);
 
 /* Each of these returns an array of struct event for g_array_unref. */
-GArray *events_of_core(const struct core *core);
 /* What every family calls this code, or this name; for "exists on" and "means there". */
 GArray *events_with_code(struct catalogue *catalogue, enum core_vendor vendor, uint64_t code);
 GArray *events_with_name(struct catalogue *catalogue, const char *name);

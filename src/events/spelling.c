@@ -130,7 +130,8 @@ static struct error *event_of_preset(const struct core *core, const struct recip
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-struct error *event_named(const struct core *core, const char *name, struct event *ret)
+/* By name or raw code, without modifiers. */
+static struct error *event_named(const struct core *core, const char *name, struct event *ret)
 {
     struct generic_event generic;
     uint64_t code;

@@ -3,9 +3,6 @@
 
 #include "events/modifiers.h"
 
-/* The event with this name or raw code, without modifiers. */
-MUST_CHECK struct error *event_named(const struct core *core, const char *name, struct event *ret);
-
 MUST_CHECK struct error *event_of_terms(const struct core *core, const char *spelling,
                                         struct event *ret);
 

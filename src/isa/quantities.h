@@ -96,4 +96,3 @@ enum isa_quantity {
 };
 
 const char *isa_quantity_name(enum isa_quantity quantity);
-const char *isa_quantity_meaning(enum isa_quantity quantity);

@@ -62,8 +62,6 @@ static inline struct quantity *quantity_of(struct store *store, uint32_t quantit
     return &g_array_index(store->quantities, struct quantity, quantity);
 }
 
-/* Adds the executions of each form to the sums of its quantities, and forgets them. */
-void store_sum_executions(struct store *store);
 void store_end_repeat(struct store *store);
 
 /* The steps of store_commit. */

@@ -43,7 +43,8 @@ void store_set_total(struct store *store, uint32_t quantity, long double total,
     entry->total_provenance = keep_provenance(store, provenance);
 }
 
-void store_sum_executions(struct store *store)
+/* Adds the executions of each form to the sums of its quantities, and forgets them. */
+static void sum_executions(struct store *store)
 {
     for (guint number = 1; number < store->forms->len; number++) {
         struct form *form = &g_array_index(store->forms, struct form, number);
@@ -70,7 +71,7 @@ void store_add_event(struct store *store, const struct event_count *event)
 
 void store_end_repeat(struct store *store)
 {
-    store_sum_executions(store);
+    sum_executions(store);
     for (guint number = 1; number < store->quantities->len; number++) {
         struct quantity *it = quantity_of(store, number);
         struct event_count run = { it->name, it->sum - it->earlier_sum, it->provenance };
@@ -95,7 +96,7 @@ void store_end_repeat(struct store *store)
 
 void store_write_quantities(struct store *store)
 {
-    store_sum_executions(store);
+    sum_executions(store);
     for (guint i = 0; store->repeats.is_level && i < store->repeats.events->len; i++) {
         struct repeated_total *all =
             &g_array_index(store->repeats.events, struct repeated_total, i);

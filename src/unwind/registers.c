@@ -2,7 +2,6 @@
 
 #include <glib.h>
 #include <string.h>
-#include <sys/user.h>
 
 /* perf's order is ax bx cx dx si di bp sp ip flags cs ss ds es fs gs r8 ... r15. */
 static const int8_t x86_64_from_perf[] = { 0,  3,  2,  1,  4, 5, 6,  7,  16, -1, -1, -1,
@@ -60,21 +59,4 @@ void registers_from_perf(const struct machine *machine, uint64_t mask, const voi
         if (number >= 0)
             registers_set(ret, number, machine->word_size == 4 ? (uint32_t)value : value);
     }
-}
-
-void registers_from_ptrace(const struct user_regs_struct *user, struct registers *ret)
-{
-    *ret = (struct registers){ NATIVE_MACHINE };
-#ifdef __aarch64__
-    for (unsigned number = 0; number < G_N_ELEMENTS(user->regs); number++)
-        registers_set(ret, number, user->regs[number]);
-    registers_set(ret, ret->machine->sp, user->sp);
-    registers_set(ret, ret->machine->pc, user->pc);
-#else
-    const uint64_t values[] = { user->rax, user->rdx, user->rcx, user->rbx, user->rsi, user->rdi,
-                                user->rbp, user->rsp, user->r8,  user->r9,  user->r10, user->r11,
-                                user->r12, user->r13, user->r14, user->r15, user->rip };
-    for (unsigned number = 0; number < G_N_ELEMENTS(values); number++)
-        registers_set(ret, number, values[number]);
-#endif
 }

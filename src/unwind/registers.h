@@ -49,7 +49,3 @@ static inline bool registers_have(const struct registers *registers, uint64_t nu
 /* `values` has one for each bit of `mask`, as in a perf sample, and need not be aligned. */
 void registers_from_perf(const struct machine *machine, uint64_t mask, const void *values,
                          struct registers *ret);
-
-struct user_regs_struct;
-/* From PTRACE_GETREGSET with NT_PRSTATUS. */
-void registers_from_ptrace(const struct user_regs_struct *user, struct registers *ret);

@@ -139,8 +139,6 @@ static struct error *add_event(struct selection *selection, const char *spelling
         g_autoptr(error_value) error = add_event_part(selection, readout, i, set, &is_known);
         if (error && !first_error)
             first_error = g_steal_pointer(&error);
-        else if (error)
-            readout->note = "only some types of core have this event";
     }
     if (is_known && first_error)
         readout->note = "only some types of core have this event";
