@@ -1,5 +1,6 @@
 #include "procfs/glimpse.h"
 
+#include "procfs/bystanders.h"
 #include "procfs/deputy.h"
 #include "procfs/repair.h"
 
@@ -84,6 +85,11 @@ static bool interrupt(struct proc_tree *tree, struct proc_thread *thread)
     char text[16];
     if (proc_thread_read(tree, thread, PROC_SYSCALL, text, sizeof(text)) && text[0] != 'r')
         return false;
+    if ((thread->is_spared = bystander_is_at_risk(tree, thread))) {
+        tree->stop_refusal = "a thread has children, and the end of one during a stop would cut "
+                             "another thread's system call short";
+        return false;
+    }
     if (ptrace(PTRACE_SEIZE, thread->tid, 0, 0)) {
         /* A thread that is ending gives EPERM too. */
         if (errno != ESRCH && !tree->interruptions)

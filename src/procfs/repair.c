@@ -123,18 +123,14 @@ static void leave_finisher(const struct proc_thread *thread, struct user_regs_st
     r->r8 = frame.r8, r->r9 = frame.r9, r->rip = r->rcx = frame.pc, r->rsp = frame.sp;
 }
 
-static uint64_t signal_set(const struct proc_thread *thread, const char *key)
-{
-    g_autofree char *text = proc_thread_status(thread, key);
-    return text ? strtoull(text, NULL, 16) : 0;
-}
-
 /* Then the call would have been cut short without us. */
 static bool handler_is_due(const struct proc_thread *thread, int signal)
 {
-    uint64_t pending = signal_set(thread, "SigPnd") | signal_set(thread, "ShdPnd") |
+    uint64_t pending = proc_thread_signals(thread, "SigPnd") |
+                       proc_thread_signals(thread, "ShdPnd") |
                        (signal ? UINT64_C(1) << (signal - 1) : 0);
-    return pending && pending & ~signal_set(thread, "SigBlk") & signal_set(thread, "SigCgt");
+    return pending &&
+           pending & ~proc_thread_signals(thread, "SigBlk") & proc_thread_signals(thread, "SigCgt");
 }
 
 /* A vector or message is always the second argument. */

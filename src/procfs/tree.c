@@ -40,6 +40,18 @@ char *proc_thread_status(const struct proc_thread *thread, const char *key)
     return value;
 }
 
+uint64_t proc_thread_signals(const struct proc_thread *thread, const char *key)
+{
+    g_autofree char *text = proc_thread_status(thread, key);
+    return text ? strtoull(text, NULL, 16) : 0;
+}
+
+bool proc_thread_has_children(const struct proc_thread *thread)
+{
+    g_autofree char *text = thread_text(thread, "children", NULL);
+    return text && *text;
+}
+
 bool proc_thread_read(const struct proc_tree *tree, struct proc_thread *thread, enum proc_file file,
                       char *text, size_t size)
 {

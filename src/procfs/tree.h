@@ -52,7 +52,8 @@ struct proc_thread {
 
     int files[PROC_FILE_COUNT];
     bool is_interrupted;
-    pid_t own_tid; /* in its PID namespace; 0 until it is needed */
+    bool is_spared; /* the last stop was left out, for the sake of another thread */
+    pid_t own_tid;  /* in its PID namespace; 0 until it is needed */
 };
 
 struct proc_tree {
@@ -115,6 +116,9 @@ bool proc_thread_read(const struct proc_tree *tree, struct proc_thread *thread, 
 
 /* What follows "KEY:" in a thread's status file, for g_free; or NULL. */
 char *proc_thread_status(const struct proc_thread *thread, const char *key);
+uint64_t proc_thread_signals(const struct proc_thread *thread, const char *key); /* as "SigBlk" */
+
+bool proc_thread_has_children(const struct proc_thread *thread);
 
 static inline int64_t proc_now_ns(void)
 {

@@ -265,6 +265,14 @@ def test_trace_attaches_too(assay, program, start):
     assert process.poll() is None
 
 
+@pytest.mark.parametrize("measurement", ["profile", "wait"])
+def test_a_child_that_ends_cuts_no_call_short(assay, program, confine, measurement):
+    confine("perf")
+    done = assay.record(measurement, program("parent.c"))
+    assert done.stdout == "0\n"
+    assert any("has children" in each["text"] for each in assay.report(done.result)["findings"])
+
+
 def test_killing_assay_leaves_the_target_unharmed(assay, program, confine, start):
     confine("perf")
     process = start(program("unharmed.c"), "2")

@@ -69,6 +69,11 @@ int stopping_sample(struct stopping *stopping)
             g_ptr_array_add(stopping->running, thread);
     }
     glimpse_running(stopping->tree, stopping->running, take_glimpse, stopping);
+    for (guint i = 0; i < stopping->running->len; i++) {
+        struct proc_thread *thread = stopping->running->pdata[i];
+        if (thread->is_spared) /* a later sample cannot stand for this time */
+            *charged_to(stopping, thread) = thread->times.running_ns;
+    }
     stopping->stop_cost_ns =
         (7 * stopping->stop_cost_ns + proc_tree_own_cpu_ns(stopping->tree) - started_ns) / 8;
     double pause_ms = MAX(1e3 / stopping->frequency,
