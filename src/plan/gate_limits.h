@@ -1,4 +1,4 @@
-/* The limits of a gate, as users write them: QUANTITY[@PLACE]=AMOUNT (docs/diff.md). */
+/* The limits of a gate, as users write them: QUANTITY[@PLACE]=AMOUNT (docs/ci.md). */
 #pragma once
 
 #include "base/error.h"

@@ -106,7 +106,7 @@ struct rule {
     enum severity severity;
     unsigned limit; /* of matches; those with the greatest gain are kept */
 
-    /* Only for advice (docs/advise.md). Any text may be NULL. */
+    /* Only for advice (docs/definitions.md). Any text may be NULL. */
     const char *title, *needs;
     const char *change, *expect; /* like `text` */
     const char *weight;          /* quantities; the first that a result has says where in a row */

@@ -1,4 +1,4 @@
-/* A diff for programs: JSON and CSV (docs/diff.md). */
+/* A diff for programs: JSON and CSV (docs/format.md). */
 #include "report/diff.h"
 
 #include "report/csv.h"

@@ -243,7 +243,7 @@ def test_markdown_renders_as_tables(assay, count):
 
 def test_the_recipe_in_the_manual(assay, root, tmp_path, monkeypatch, require_cpu):
     require_cpu("avx2", "fma", "bmi2")
-    recipe = (root / "docs/diff.md").read_text().split("## A recipe for CI")[1]
+    recipe = (root / "docs/ci.md").read_text().split("## A recipe")[1]
     gate, script = re.findall(r"```\w*\n(.*?)```", recipe, re.S)[:2]
     (tmp_path / "assay.gate").write_text(gate)
     (tmp_path / "performance").write_text(script)

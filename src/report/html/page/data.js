@@ -1,5 +1,5 @@
 // What the C files one folder up write into the page. Members of `report` and `diff` are those of
-// the JSON formats (docs/format.md, docs/diff.md). Whatever is numerous is a tuple.
+// the JSON formats (docs/format.md). Whatever is numerous is a tuple.
 
 /**
  * @typedef {number | null} Value null if it was not measured
