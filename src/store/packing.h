@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/unpacker.h"
+
 /* The low bits of a value record's first number; the rest of it is an argument. */
 enum record_type {
     RECORD_CONTEXT,
@@ -39,31 +41,6 @@ static inline void pack_string(GString *out, const char *string)
     g_string_append_len(out, string, (gssize)strlen(string) + 1);
 }
 
-/* Reads what may be hostile. After a fault, `failed` is set and reads give 0 or "". */
-struct unpacker {
-    const uint8_t *at, *end;
-    bool failed;
-};
-
-static inline uint64_t unpack_fail(struct unpacker *in)
-{
-    in->failed = true;
-    in->at = in->end;
-    return 0;
-}
-
-static inline uint64_t unpack_number(struct unpacker *in)
-{
-    uint64_t number = 0;
-    for (unsigned shift = 0; shift < 64 && in->at != in->end; shift += 7) {
-        uint8_t byte = *in->at++;
-        number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return number;
-    }
-    return unpack_fail(in);
-}
-
 static inline uint32_t unpack_below(struct unpacker *in, uint32_t limit)
 {
     uint64_t number = unpack_number(in);
@@ -74,16 +51,4 @@ static inline uint64_t unpack_step(struct unpacker *in, uint64_t from)
 {
     uint64_t number = unpack_number(in);
     return from + (number >> 1 ^ -(number & 1));
-}
-
-static inline const char *unpack_string(struct unpacker *in)
-{
-    const char *string = (const char *)in->at;
-    const uint8_t *zero = in->at != in->end ? memchr(in->at, 0, in->end - in->at) : NULL;
-    if (!zero) {
-        unpack_fail(in);
-        return "";
-    }
-    in->at = zero + 1;
-    return string;
 }

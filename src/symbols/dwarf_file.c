@@ -9,6 +9,7 @@
 #include "base/scoped.h"
 #include "base/shortage.h"
 #include "symbols/debug_file.h"
+#include "symbols/inflate.h"
 
 /* As GLib does. */
 __attribute__((noreturn)) static void run_out_of_memory(void)
@@ -43,7 +44,9 @@ static struct elf_file *find_shared(const struct elf_file *file, const char *nam
 
 struct dwarf_file dwarf_file_open(const struct elf_file *file)
 {
-    struct dwarf_file it = { begin(file) };
+    struct dwarf_file it = { .inflated = inflate_debug_sections(file) };
+    it.sections = it.inflated ?: file;
+    it.dwarf = begin(it.sections);
     const char *name;
     const void *id;
     ssize_t id_size = it.dwarf ? dwelf_dwarf_gnu_debugaltlink(it.dwarf, &name, &id) : 0;
@@ -64,6 +67,7 @@ void dwarf_file_close(struct dwarf_file *file)
     dwarf_end(file->dwarf);
     dwarf_end(file->shared);
     elf_file_close(file->shared_file);
+    elf_file_close(file->inflated);
     *file = (struct dwarf_file){ 0 };
 }
 

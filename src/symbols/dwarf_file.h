@@ -7,7 +7,9 @@
 #include "symbols/elf_file.h"
 
 struct dwarf_file {
-    Dwarf *dwarf; /* NULL if there is none that can be trusted */
+    Dwarf *dwarf;                    /* NULL if there is none that can be trusted */
+    const struct elf_file *sections; /* that it reads: the file's, or `inflated` */
+    struct elf_file *inflated;
     /* What dwz has moved out, to share it between files. */
     struct elf_file *shared_file;
     Dwarf *shared;

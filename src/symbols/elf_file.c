@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/plain_file.h"
 #include "base/scoped.h"
@@ -44,7 +45,7 @@ struct elf_file *elf_file_open(const char *path)
     errno = 0;
     Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
     /* A run may have more modules than we may have descriptors. */
-    if (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD)) {
+    if (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDDONE) || !elf_rawfile(elf, NULL)) {
         shortage_note(errno);
         elf_end(elf);
         return NULL;
@@ -72,6 +73,14 @@ void elf_file_close(struct elf_file *file)
     g_free(file->memory);
     g_free(file->build_id);
     g_free(file);
+}
+
+void elf_file_release_pages(const struct elf_file *file)
+{
+    size_t size = 0;
+    char *mapping = file->memory ? NULL : elf_rawfile(file->elf, &size);
+    if (mapping)
+        madvise(mapping, size, MADV_DONTNEED);
 }
 
 Elf_Scn *elf_file_next_section(const struct elf_file *file, Elf_Scn *section, GElf_Word type,

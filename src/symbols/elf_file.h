@@ -21,6 +21,9 @@ struct elf_file *elf_file_open(const char *path);
 struct elf_file *elf_file_adopt(char *memory, size_t size);
 void elf_file_close(struct elf_file *file); /* accepts NULL */
 
+/* Takes what has been read of a file out of our resident memory. Pointers into it stay good. */
+void elf_file_release_pages(const struct elf_file *file);
+
 /* In hexadecimal, for g_free; NULL if it is too short to be one. */
 char *build_id_text(const void *bytes, ssize_t size);
 

@@ -5,25 +5,26 @@
 
 #include "symbols/binary_private.h"
 #include "symbols/dwarf_file.h"
+#include "symbols/line_table.h"
+#include "symbols/scopes.h"
 
 enum {
-    MAX_SCOPE_DEPTH = 512
+    UNITS_PER_RELEASE = 32
 };
 
 struct unit {
     Dwarf_Die root;
-    bool loaded;
-    Dwarf_Lines *rows;
-    size_t row_count;
-    struct range_table inlines, functions; /* items index line_index.scopes */
+    struct line_table *lines; /* each is read on first use */
+    const char **paths;       /* by file number: full, and interned */
+    struct scopes *scopes;
 };
 
 struct line_index {
     struct dwarf_file file;
-    GArray *units;  /* struct unit */
-    GArray *scopes; /* Dwarf_Die: functions, inlined or not */
+    struct line_sections sections;
+    GArray *units; /* struct unit */
     struct range_table unit_ranges;
-    GHashTable *paths; /* from libdw's pointer to the full, interned path */
+    unsigned visits;
 };
 
 static bool has_lines(const struct elf_file *file)
@@ -37,35 +38,34 @@ bool binary_has_own_lines(const struct binary *binary)
     return has_lines(binary->file);
 }
 
-/* Returns whether `die` has any code. */
-static bool add_ranges(struct range_table *table, Dwarf_Die *die, uint32_t item)
+/* A unit is read once, so its pages need not stay. */
+static void note_visit(struct line_index *index)
 {
-    size_t before = table->count;
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-        if (start != 0) /* where the linker leaves code that it discarded */
-            range_table_add(table, start, end, item);
-    return table->count > before;
+    if (++index->visits % UNITS_PER_RELEASE == 0)
+        elf_file_release_pages(index->file.sections);
 }
 
 static struct line_index *line_index_create(struct binary *binary)
 {
     struct line_index *index = g_new0(struct line_index, 1);
     index->units = g_array_new(FALSE, FALSE, sizeof(struct unit));
-    index->scopes = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
-    index->paths = g_hash_table_new(NULL, NULL);
     const struct elf_file *file =
         has_lines(binary->file) ? binary->file : binary_debug_file(binary);
     if (has_lines(file))
         index->file = dwarf_file_open(file);
 
+    Dwarf *dwarf = index->file.dwarf;
+    if (!dwarf)
+        return index;
+    index->sections = line_sections_of(index->file.sections);
+
     /* Clang writes no .debug_aranges, so ask the units themselves. */
     struct unit unit = { 0 };
-    Dwarf *dwarf = index->file.dwarf;
-    for (Dwarf_CU *at = NULL;
-         dwarf && dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit.root, NULL) == 0;)
-        if (unit.root.addr && add_ranges(&index->unit_ranges, &unit.root, index->units->len))
+    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit.root, NULL) == 0;) {
+        if (unit.root.addr && scope_add_ranges(&index->unit_ranges, &unit.root, index->units->len))
             g_array_append_val(index->units, unit);
+        note_visit(index);
+    }
     range_table_seal(&index->unit_ranges);
     return index;
 }
@@ -75,89 +75,22 @@ void line_index_destroy(struct line_index *index)
     if (!index)
         return;
     for (guint i = 0; i < index->units->len; i++) {
-        range_table_clear(&g_array_index(index->units, struct unit, i).inlines);
-        range_table_clear(&g_array_index(index->units, struct unit, i).functions);
+        struct unit *unit = &g_array_index(index->units, struct unit, i);
+        line_table_destroy(unit->lines);
+        scopes_destroy(unit->scopes);
+        g_free(unit->paths);
     }
     g_array_unref(index->units);
-    g_array_unref(index->scopes);
-    g_hash_table_unref(index->paths);
     range_table_clear(&index->unit_ranges);
     dwarf_file_close(&index->file);
     g_free(index);
 }
 
-static bool may_hold_code(Dwarf_Die *die)
+static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
 {
-    switch (dwarf_tag(die)) {
-    case DW_TAG_subprogram:
-        return !dwarf_hasattr(die, DW_AT_declaration);
-    case DW_TAG_inlined_subroutine:
-    case DW_TAG_lexical_block:
-    case DW_TAG_namespace:
-    case DW_TAG_module:
-    case DW_TAG_class_type:
-    case DW_TAG_structure_type:
-    case DW_TAG_union_type:
-    case DW_TAG_enumeration_type:
-        return true;
-    default:
-        return false;
-    }
-}
-
-/* Outer scopes come first, so the table finds the innermost. */
-// NOLINTNEXTLINE(misc-no-recursion)
-static void read_inlines(struct line_index *index, struct unit *unit, Dwarf_Die *scope, int depth)
-{
-    Dwarf_Die die;
-    if (depth > MAX_SCOPE_DEPTH || dwarf_child(scope, &die) != 0)
-        return;
-    do {
-        int tag = dwarf_tag(&die);
-        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_subprogram) &&
-            add_ranges(tag == DW_TAG_subprogram ? &unit->functions : &unit->inlines, &die,
-                       index->scopes->len))
-            g_array_append_val(index->scopes, die);
-        if (may_hold_code(&die))
-            read_inlines(index, unit, &die, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
-}
-
-static void load_unit(struct line_index *index, struct unit *unit)
-{
-    unit->loaded = true;
-    if (dwarf_getsrclines(&unit->root, &unit->rows, &unit->row_count) != 0)
-        unit->row_count = 0;
-    Dwarf_Die whole = dwarf_file_whole_unit(&unit->root);
-    read_inlines(index, unit, &whole, 0);
-    range_table_seal(&unit->inlines);
-    range_table_seal(&unit->functions);
-}
-
-static Dwarf_Addr row_address(const struct unit *unit, size_t row)
-{
-    Dwarf_Addr address = 0;
-    dwarf_lineaddr(dwarf_onesrcline(unit->rows, row), &address);
-    return address;
-}
-
-/* As dwarf_getsrc_die, but also lowers *limit to where the next row starts. */
-static Dwarf_Line *find_row(const struct unit *unit, uint64_t address, uint64_t *limit)
-{
-    size_t low = 0, high = unit->row_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (row_address(unit, middle) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low < unit->row_count)
-        *limit = MIN(*limit, row_address(unit, low));
-    Dwarf_Line *row = low ? dwarf_onesrcline(unit->rows, low - 1) : NULL;
-    bool ends = true;
-    dwarf_lineendsequence(row, &ends);
-    return ends ? NULL : row;
+    Dwarf_Attribute attribute;
+    dwarf_formudata(dwarf_attr(die, name, &attribute), &otherwise);
+    return otherwise;
 }
 
 static const char *string_attribute(Dwarf_Die *die, unsigned name)
@@ -166,21 +99,41 @@ static const char *string_attribute(Dwarf_Die *die, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static const char *full_path(struct binary *binary, struct unit *unit, const char *path)
+static struct unit *find_unit(struct binary *binary, uint64_t address, uint64_t *limit)
 {
-    const char *known = g_hash_table_lookup(binary->lines->paths, path);
-    if (known)
-        return known;
-    Dwarf_Attribute attribute;
-    const char *directory = dwarf_formstring(dwarf_attr(&unit->root, DW_AT_comp_dir, &attribute));
-    /* Distributions record a relative directory, which libdw has already put in front. */
-    bool rooted = directory && g_path_is_absolute(directory);
+    struct line_index *index = binary->lines = binary->lines ?: line_index_create(binary);
+    const struct range *range = range_table_find(&index->unit_ranges, address, limit);
+    struct unit *unit = range ? &g_array_index(index->units, struct unit, range->item) : NULL;
+    if (unit && !unit->lines) {
+        note_visit(index);
+        unit->lines = line_table_read(&index->sections,
+                                      number_attribute(&unit->root, DW_AT_stmt_list, UINT64_MAX));
+        unit->paths = g_new0(const char *, unit->lines->files->len);
+    }
+    return unit;
+}
+
+static struct scopes *scopes_of(struct unit *unit)
+{
+    return unit->scopes = unit->scopes ?: scopes_read(dwarf_file_whole_unit(&unit->root));
+}
+
+static const char *full_path(struct binary *binary, struct unit *unit, uint64_t number)
+{
+    if (number >= unit->lines->files->len)
+        return NULL;
+    const struct line_file *file = &g_array_index(unit->lines->files, struct line_file, number);
+    if (unit->paths[number] || !file->name)
+        return unit->paths[number];
+    const char *root = string_attribute(&unit->root, DW_AT_comp_dir) ?: "";
+    g_autofree char *path = g_build_filename(
+        g_path_is_absolute(file->name) ? "" : file->directory ?: root, file->name, NULL);
+    /* Distributions record a relative directory, which the table's own already start with. */
+    bool rooted = g_path_is_absolute(root);
     g_autofree char *full = rooted || g_path_is_absolute(path)
-                                ? g_canonicalize_filename(path, rooted ? directory : "/")
-                                : g_strdup(path);
-    known = g_string_chunk_insert_const(binary->strings, full);
-    g_hash_table_insert(binary->lines->paths, (char *)path, (char *)known);
-    return known;
+                                ? g_canonicalize_filename(path, rooted ? root : "/")
+                                : NULL;
+    return unit->paths[number] = g_string_chunk_insert_const(binary->strings, full ?: path);
 }
 
 static const char *function_symbol(Dwarf_Die *die)
@@ -190,29 +143,29 @@ static const char *function_symbol(Dwarf_Die *die)
                ?: string_attribute(die, DW_AT_name);
 }
 
+/* Sets all but ret->inlined. */
+static const struct line_row *find_row(struct binary *binary, uint64_t address,
+                                       struct source_line *ret, struct unit **ret_unit)
+{
+    *ret = (struct source_line){ .end = UINT64_MAX };
+    struct unit *unit = *ret_unit = find_unit(binary, address, &ret->end);
+    const struct line_row *row = unit ? line_table_find(unit->lines, address, &ret->end) : NULL;
+    if (!row || !(ret->file = full_path(binary, unit, row->file)))
+        return NULL;
+    ret->line = row->line;
+    return row;
+}
+
 bool binary_find_line(struct binary *binary, uint64_t address, struct source_line *ret)
 {
-    if (!binary->lines)
-        binary->lines = line_index_create(binary);
-    struct line_index *index = binary->lines;
-    *ret = (struct source_line){ .end = UINT64_MAX };
-    const struct range *range = range_table_find(&index->unit_ranges, address, &ret->end);
-    if (!range)
+    struct unit *unit;
+    if (!find_row(binary, address, ret, &unit))
         return false;
-    struct unit *unit = &g_array_index(index->units, struct unit, range->item);
-    if (!unit->loaded)
-        load_unit(index, unit);
-
-    Dwarf_Line *row = find_row(unit, address, &ret->end);
-    const char *path = dwarf_linesrc(row, NULL, NULL);
-    int line = 0;
-    if (!path || dwarf_lineno(row, &line) != 0 || line <= 0)
-        return false;
-    ret->file = full_path(binary, unit, path);
-    ret->line = (uint32_t)line;
-    range = range_table_find(&unit->inlines, address, &ret->end);
-    if (range)
-        ret->inlined = function_symbol(&g_array_index(index->scopes, Dwarf_Die, range->item));
+    const struct range *range = scopes_find(scopes_of(unit), address, &ret->end).inlined;
+    if (range) {
+        Dwarf_Die call = scopes_entry(unit->scopes, range);
+        ret->inlined = function_symbol(&call);
+    }
     return true;
 }
 
@@ -234,44 +187,30 @@ static enum return_type return_type_of(Dwarf_Die *function)
     return type_of(&type, &target) ? RETURNS_POINTER : RETURNS_VOID_POINTER;
 }
 
-static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number = 0;
-    dwarf_formudata(dwarf_attr(die, name, &attribute), &number);
-    return number;
-}
-
 void binary_find_frames(struct binary *binary, uint64_t address, GArray *frames)
 {
     struct source_line line;
-    if (!binary_find_line(binary, address, &line))
+    struct unit *unit;
+    const struct line_row *row = find_row(binary, address, &line, &unit);
+    if (!row)
         return;
-    struct line_index *index = binary->lines;
-    uint32_t number = range_table_find(&index->unit_ranges, address, &line.end)->item;
-    struct unit *unit = &g_array_index(index->units, struct unit, number);
-    Dwarf_Files *files = NULL;
-    dwarf_getsrcfiles(&unit->root, &files, NULL);
-
-    int column = 0;
-    dwarf_linecol(find_row(unit, address, &line.end), &column);
-    struct source_frame frame = { .file = line.file, .line = line.line, .column = column };
-    const struct range *range = range_table_find(&unit->inlines, address, &line.end);
-    for (; range; range = range_enclosing(range, address)) {
-        Dwarf_Die *call = &g_array_index(index->scopes, Dwarf_Die, range->item);
-        frame.symbol = function_symbol(call);
-        frame.returns = return_type_of(call);
+    struct source_frame frame = { .file = line.file, .line = line.line, .column = row->column };
+    struct nest nest = scopes_find(scopes_of(unit), address, &line.end);
+    for (const struct range *it = nest.inlined; it; it = range_enclosing(it, address)) {
+        Dwarf_Die call = scopes_entry(unit->scopes, it);
+        frame.symbol = function_symbol(&call);
+        frame.returns = return_type_of(&call);
         g_array_append_val(frames, frame);
-        const char *path =
-            dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), NULL, NULL);
-        frame = (struct source_frame){ .file = path ? full_path(binary, unit, path) : NULL,
-                                       .line = number_attribute(call, DW_AT_call_line),
-                                       .column = number_attribute(call, DW_AT_call_column) };
+        frame = (struct source_frame){
+            .file = full_path(binary, unit, number_attribute(&call, DW_AT_call_file, 0)),
+            .line = number_attribute(&call, DW_AT_call_line, 0),
+            .column = number_attribute(&call, DW_AT_call_column, 0),
+        };
     }
-    if ((range = range_table_find(&unit->functions, address, &line.end))) {
-        Dwarf_Die *function = &g_array_index(index->scopes, Dwarf_Die, range->item);
-        frame.symbol = function_symbol(function);
-        frame.returns = return_type_of(function);
+    if (nest.function) {
+        Dwarf_Die function = scopes_entry(unit->scopes, nest.function);
+        frame.symbol = function_symbol(&function);
+        frame.returns = return_type_of(&function);
     }
     g_array_append_val(frames, frame);
 }

@@ -1,6 +1,7 @@
 """Source lines and inlined functions, against addr2line."""
 
 import os
+import random
 import re
 import shutil
 import socket
@@ -45,6 +46,39 @@ def test_every_address_agrees(describe, symbols_of, tmp_path, compiler, flags):
     assert "-O0" in flags or any(row and "_M_" in row[2] for row in found)
     for at, row, following in zip(addresses[1:], found, found[1:]):
         assert not row or at >= row[1] or following == row
+
+
+def lines_of_sample(describe, symbols_of, program, flags):
+    subprocess.run(["g++", "-O2", *flags.split(), SAMPLE, "-o", program], check=True)
+    addresses = sorted({at for start, size in symbols_of(program).values()
+                        for at in range(start, start + size)})
+    return addresses, describe.lines(program, addresses)
+
+
+def test_every_encoding_gives_the_same_lines(describe, symbols_of, tmp_path):
+    _, expected = lines_of_sample(describe, symbols_of, tmp_path / "plain", "-gdwarf-5")
+    assert any(row and row[2] for row in expected)
+    for flags in ["-gdwarf-3", "-g -gdwarf64", "-g -gz=zlib-gnu",
+                  "-g -Wl,--compress-debug-sections=zstd"]:
+        _, found = lines_of_sample(describe, symbols_of, tmp_path / "other", flags)
+        assert [row and (row[0], row[2]) for row in found] == [
+            row and (row[0], row[2]) for row in expected], flags
+
+
+@pytest.mark.parametrize("flags", ["-gdwarf-4", "-gdwarf-5", "-g -gz"])
+def test_damaged_tables_are_survived(describe, symbols_of, tmp_path, flags):
+    program = tmp_path / "sample"
+    addresses, _ = lines_of_sample(describe, symbols_of, program, flags)
+    sections = re.findall(r"\.debug_(?:line|info|abbrev) +PROGBITS +\w+ (\w+) (\w+)",
+                          subprocess.check_output(["readelf", "-SW", program], text=True))
+    sound, generator = program.read_bytes(), random.Random(1)
+    for _ in range(25):
+        damaged = bytearray(sound)
+        start, size = (int(number, 16) for number in generator.choice(sections))
+        for _ in range(3):
+            damaged[start + int(size * generator.random() ** 4)] = generator.randrange(256)
+        program.write_bytes(damaged)
+        assert len(describe.lines(program, addresses[::16])) == len(addresses[::16])
 
 
 def test_no_debuginfod_server_is_asked(describe, compile_program, symbols_of, tmp_path):
