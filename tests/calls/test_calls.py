@@ -2,6 +2,7 @@
 
 import collections
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -66,6 +67,19 @@ def test_known_calls(assay, flows, flow, options):
         values = rows[name]["values"]
         below = sum(arcs(rows[name], "callees", INCLUSIVE).values())
         assert values[INCLUSIVE] == values["instructions"] + below
+
+
+def test_frames_follow_the_stacks_that_go_moves(assay, tmp_path):
+    subprocess.run(["go", "build", "-o", tmp_path / "stacks", PROGRAMS / "stacks.go"], check=True,
+                   env=os.environ | {"GOCACHE": str(tmp_path / "cache")})
+    report = assay.measure("calls", "./stacks")
+    rows = by_name(report)
+    assert_consistent(report)
+    assert arcs(rows["main.spin"]) == {"main.descend": 200, "main.outer": 200}
+    spun = rows["main.spin"]["values"]["instructions"]
+    assert spun < rows["main.outer"]["values"][INCLUSIVE] < 1.05 * spun
+    assert spun / 2 < rows["main.descend"]["values"][INCLUSIVE] < 0.55 * spun
+    assert rows["runtime.goexit1"]["values"][INCLUSIVE] < spun / 100
 
 
 def test_exceptions_close_the_frames_that_they_leave(assay, compile_program):

@@ -24,6 +24,14 @@ struct thread_calls {
     bool counting;
     uint64_t stopped_at; /* the instructions counted, while it is not counting */
     uintptr_t base;      /* the highest rsp of the current stack */
-    unsigned handlers, fibre_count;
-    struct fibre **fibres, *spare_fibres;
+    unsigned handlers;
+    uintptr_t rsp_before, rsp_after; /* translated code leaves these when it loads rsp from afar */
 };
+
+/* The slot of a frame that stands for the bottom of a stack or of a signal handler. */
+#define NEVER_POPPED UINTPTR_MAX
+
+static inline bool frame_is_bottom(const struct call_frame *frame)
+{
+    return frame->slot == NEVER_POPPED;
+}

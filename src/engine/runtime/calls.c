@@ -6,24 +6,16 @@
 #include "engine/model/arcs.h"
 #include "engine/model/counters.h"
 #include "engine/model/model.h"
+#include "engine/runtime/fibres.h"
 #include "engine/signals/signals.h"
 #include "engine/space/access.h"
 #include "engine/support/memory.h"
 
-#define NEVER_POPPED UINTPTR_MAX
 #define LARGEST_FRAME (64 * KIB)
 
 enum {
     FRAME_BATCH = 64,
-    FIBRE_BUCKETS = 1024,
-    MAX_FIBRES = 1 << 16
-};
-
-/* A stack that the thread has left. */
-struct fibre {
-    struct fibre *next;
-    struct call_frame *top;
-    uintptr_t base;
+    START_SLACK = 512 /* start-up code may pop a little */
 };
 
 static bool keeps_paths;
@@ -83,16 +75,15 @@ static struct call_frame *outermost(struct call_frame *frame)
     return frame;
 }
 
-static void drop_all(struct thread_calls *own)
+static void drop_stack(struct thread_calls *own, struct call_frame *top)
 {
-    struct call_frame *last = own->top;
-    if (!last)
+    if (!top)
         return;
+    struct call_frame *last = top;
     while (last->inner)
         last = last->inner;
     last->inner = own->spare;
-    own->spare = outermost(own->top);
-    own->top = NULL;
+    own->spare = outermost(top);
 }
 
 INLINE void pop_below(struct thread_calls *own, uintptr_t rsp, uint64_t total)
@@ -131,17 +122,6 @@ INLINE const struct arc *arc_of(const struct thread_calls *own, struct call_even
     return arc;
 }
 
-static void enter_unasked(struct thread_calls *own, enum ledger_arc_kind kind, uintptr_t slot,
-                          uintptr_t callee, uint64_t total)
-{
-    enter(own, slot, arc_obtain(kind, LEDGER_NONE, context_of(own, LEDGER_NONE), callee), total);
-}
-
-static bool is_bottom(const struct call_frame *frame)
-{
-    return frame->slot == NEVER_POPPED;
-}
-
 static void push_bottom(struct thread_calls *own, uintptr_t base)
 {
     push(own, NEVER_POPPED, own->top ? own->top->arc : NULL)->base = base;
@@ -150,7 +130,7 @@ static void push_bottom(struct thread_calls *own, uintptr_t base)
 static void close_all(const struct thread_calls *own, uint64_t total)
 {
     for (const struct call_frame *frame = own->top; frame; frame = frame->outer) {
-        if (!is_bottom(frame))
+        if (!frame_is_bottom(frame))
             close_frame(frame, total);
     }
 }
@@ -159,82 +139,25 @@ static void open_all(struct thread_calls *own, uint64_t total)
 {
     for (struct call_frame *frame = outermost(own->top); frame != own->top->inner;
          frame = frame->inner) {
-        if (!is_bottom(frame))
+        if (!frame_is_bottom(frame))
             open_frame(own, frame, total);
     }
 }
 
-static struct fibre **bucket_of(const struct thread_calls *own, uintptr_t slot)
+static void leave_fibre(struct thread_calls *own, uint64_t total)
 {
-    return &own->fibres[hash_bits(slot, 32) % FIBRE_BUCKETS];
-}
-
-/* A fibre mostly goes on with a return from its top frame, whose slot it may have popped. */
-static struct fibre **find_resumed(const struct thread_calls *own, uintptr_t rsp)
-{
-    for (uintptr_t slot = rsp; own->fibre_count && slot + sizeof(slot) >= rsp;
-         slot -= sizeof(slot)) {
-        for (struct fibre **link = bucket_of(own, slot); *link; link = &(*link)->next) {
-            if ((*link)->top->slot == slot)
-                return link;
-        }
-    }
-    return NULL;
-}
-
-static struct fibre **find_holding(const struct thread_calls *own, uintptr_t rsp)
-{
-    for (size_t i = 0; own->fibre_count && i < FIBRE_BUCKETS; i++) {
-        for (struct fibre **link = &own->fibres[i]; *link; link = &(*link)->next) {
-            if (rsp >= (*link)->top->slot && rsp <= (*link)->base)
-                return link;
-        }
-    }
-    return NULL;
-}
-
-static struct fibre *new_fibre(struct thread_calls *own)
-{
-    struct fibre *fibre = own->spare_fibres;
-    if (fibre) {
-        own->spare_fibres = fibre->next;
-        return fibre;
-    }
-    MODEL_LOCKED;
-    if (!own->fibres)
-        own->fibres = memory_allocate(FIBRE_BUCKETS * sizeof(void *));
-    return memory_allocate(sizeof(*fibre));
-}
-
-static void retire_fibre(struct thread_calls *own, struct fibre **link)
-{
-    struct fibre *fibre = *link;
-    *link = fibre->next;
-    fibre->next = own->spare_fibres;
-    own->spare_fibres = fibre;
-    own->fibre_count--;
-}
-
-/* `link` is to the fibre that is resumed, or NULL for a new one. */
-static void change_fibre(struct thread_calls *own, struct fibre **link, uintptr_t rsp,
-                         uint64_t total)
-{
-    struct fibre next = link ? **link : (struct fibre){ .base = rsp + sizeof(rsp) };
-    if (link)
-        retire_fibre(own, link);
+    struct fibre left = { own->top, own->base };
     close_all(own, total);
-    if (!is_bottom(own->top) && own->fibre_count < MAX_FIBRES) {
-        struct fibre *left = new_fibre(own);
-        *left = (struct fibre){ *bucket_of(own, own->top->slot), own->top, own->base };
-        *bucket_of(own, own->top->slot) = left;
-        own->fibre_count++;
-        own->top = NULL;
-    }
-    drop_all(own);
+    drop_stack(own, frame_is_bottom(left.top) ? left.top : fibres_park(left).top);
+}
+
+/* Without frames, `next` is a new one. */
+static void enter_fibre(struct thread_calls *own, struct fibre next, uintptr_t rsp, uint64_t total)
+{
     own->top = next.top;
-    own->base = next.base;
+    own->base = next.top ? next.base : rsp + sizeof(rsp);
     if (!own->top)
-        push_bottom(own, next.base);
+        push_bottom(own, own->base);
     open_all(own, total);
 }
 
@@ -253,7 +176,7 @@ static void leave_handlers(const struct thread *thread, struct thread_calls *own
 {
     while (own->handlers) {
         const struct call_frame *bottom = own->top;
-        while (!is_bottom(bottom))
+        while (!frame_is_bottom(bottom))
             bottom = bottom->outer;
         if (!bottom->outer ||
             (rsp <= bottom->base && signals_on_alternate_stack(thread, rsp) ==
@@ -263,19 +186,28 @@ static void leave_handlers(const struct thread *thread, struct thread_calls *own
     }
 }
 
-/* Returns whether it is on a stack that the thread has not used before. */
-static bool follow_stack(struct thread *thread, uintptr_t rsp, uintptr_t reach, uint64_t total)
+/* Compilers load rsp only from their own frames, and then to raise it. */
+static bool was_lowered_from_afar(struct thread_calls *own, uintptr_t rsp)
 {
-    struct thread_calls *own = &thread->area->calls;
-    leave_handlers(thread, own, rsp, total);
-    struct fibre **link = find_resumed(own, rsp);
-    uintptr_t lowest = is_bottom(own->top) ? own->top->base : own->top->slot;
-    if (!link && rsp + reach >= lowest && (rsp <= own->base || own->handlers))
-        return false;
-    if (!link)
-        link = find_holding(own, rsp);
-    change_fibre(own, link, rsp, total);
-    return !link;
+    bool lowered = own->rsp_after < own->rsp_before && rsp - own->rsp_after + PAGE < 2 * PAGE;
+    own->rsp_before = 0;
+    return lowered;
+}
+
+/* Whether rsp has left the current stack. It may be up to `reach` below the top frame. */
+static bool is_elsewhere(struct thread_calls *own, uintptr_t rsp, uintptr_t reach)
+{
+    uintptr_t lowest = frame_is_bottom(own->top) ? own->top->base : own->top->slot;
+    return was_lowered_from_afar(own, rsp) || (rsp < lowest && lowest - rsp > reach) ||
+           (rsp > own->base && !own->handlers);
+}
+
+static void enter_root(struct thread_calls *own, uintptr_t callee, bool is_a_call, uint64_t total)
+{
+    const struct arc *arc =
+        arc_obtain(LEDGER_ARC_ROOT, LEDGER_NONE, context_of(own, LEDGER_NONE), callee);
+    own->slab[arc->counters + LEDGER_ARC_CALLS] += own->counting && is_a_call;
+    open_frame(own, push(own, own->base, arc), total);
 }
 
 void calls_serve_call(uintptr_t rsp, uint64_t clock, struct call_event *event, uintptr_t rax)
@@ -300,7 +232,7 @@ void calls_serve_tail_call(uintptr_t rsp, uint64_t clock, struct call_event *eve
     uint64_t total = total_of(own, clock);
     pop_below(own, rsp, total);
     /* A jump to a function's own start is a loop, or the runtime going on there. */
-    if (!is_bottom(own->top) && own->top->arc->callee == callee)
+    if (!frame_is_bottom(own->top) && own->top->arc->callee == callee)
         return;
     const struct arc *arc = arc_of(own, event, LEDGER_ARC_TAIL, callee);
     /* Functions that jump to each other in a ring must not pile up. */
@@ -315,23 +247,67 @@ void calls_serve_tail_call(uintptr_t rsp, uint64_t clock, struct call_event *eve
     enter(own, rsp, arc, total);
 }
 
-void calls_serve_far_jump(uintptr_t rsp, uint64_t clock)
+/* The function that changes stacks goes on there, as Go's mcall does. */
+void calls_serve_far_call(uintptr_t rsp, uint64_t clock)
 {
     struct thread *thread = thread_current();
-    uint64_t total = total_of(&thread->area->calls, clock);
-    follow_stack(thread, rsp, LARGEST_FRAME, total);
-    pop_below(&thread->area->calls, rsp, total);
+    struct thread_calls *own = &thread->area->calls;
+    uint64_t total = total_of(own, clock);
+    const struct arc *running = own->top->arc;
+    leave_handlers(thread, own, rsp, total);
+    if (!is_elsewhere(own, rsp, UINTPTR_MAX))
+        return;
+    leave_fibre(own, total);
+    enter_fibre(own, (struct fibre){ 0 }, rsp, total);
+    if (running)
+        enter_root(own, running->callee, false, total);
+}
+
+/* Control goes to `target`, as if by a return through `slot`. */
+struct far_branch {
+    uintptr_t rsp, slot, target;
+    uintptr_t reach; /* as for is_elsewhere */
+    bool may_unwind; /* it may drop frames of the fibre that it goes to, as longjmp does */
+};
+
+static void follow_far_branch(struct far_branch branch, uint64_t clock)
+{
+    struct thread *thread = thread_current();
+    struct thread_calls *own = &thread->area->calls;
+    uint64_t total = total_of(own, clock);
+    struct fibre next = { 0 };
+    leave_handlers(thread, own, branch.rsp, total);
+    bool elsewhere = is_elsewhere(own, branch.rsp, branch.reach);
+    if (!elsewhere && own->top->slot != branch.slot) /* a fibre's stack may lie within this one */
+        next = fibres_take_in_place(branch.rsp);
+    if (elsewhere || next.top)
+        leave_fibre(own, total);
+    if (elsewhere)
+        next = fibres_take_resumed(branch.rsp, branch.slot, branch.target);
+    if (elsewhere && !next.top && branch.may_unwind)
+        next = fibres_take_holding(branch.rsp);
+    if (elsewhere || next.top)
+        enter_fibre(own, next, branch.rsp, total);
+    if (elsewhere && !next.top)
+        enter_root(own, branch.target, true, total);
+    pop_below(own, branch.slot + 1, total);
+}
+
+void calls_serve_far_jump(uintptr_t rsp, uint64_t clock, struct call_event *event, uintptr_t rax)
+{
+    const struct thread_calls *own = &thread_current()->area->calls;
+    bool from_afar = own->rsp_before && own->rsp_after == rsp;
+    follow_far_branch((struct far_branch){ rsp, rsp - sizeof(rsp),
+                                           event->target ? event->target : rax, LARGEST_FRAME,
+                                           !from_afar },
+                      clock);
 }
 
 void calls_serve_far_return(uintptr_t rsp, uint64_t clock)
 {
-    struct thread *thread = thread_current();
-    uintptr_t target;
-    uint64_t total = total_of(&thread->area->calls, clock);
-    if (!follow_stack(thread, rsp, 0, total) || !guest_read_word(&target, rsp))
-        calls_serve_return(rsp, clock);
-    else
-        enter_unasked(&thread->area->calls, LEDGER_ARC_ROOT, rsp + sizeof(rsp), target, total);
+    uintptr_t target = 0;
+    guest_read_word(&target, rsp);
+    follow_far_branch((struct far_branch){ rsp, rsp, target, 0, true }, clock);
 }
 
 void calls_setup(void)
@@ -355,26 +331,17 @@ void calls_start(struct thread *thread, bool entered)
     own->slab = thread_kept_counter(thread, 0);
     own->untimed = thread->untimed;
     own->stopped_at = thread->models->clock = 0;
-    own->base = thread->guest.r[RSP] + LARGEST_FRAME / 16; /* its start-up code may pop a little */
-    own->counting = entered && thread_is_counting(thread);
-    push_bottom(own, own->base);
-    enter_unasked(own, LEDGER_ARC_ROOT, own->base, thread->guest.rip, 0);
+    own->base = thread->guest.r[RSP] + START_SLACK;
     own->counting = thread_is_counting(thread);
+    push_bottom(own, own->base);
+    enter_root(own, thread->guest.rip, entered, 0);
 }
 
 void calls_end(struct thread *thread)
 {
     struct thread_calls *own = &thread->area->calls;
-    for (size_t i = 0; own->top || (own->fibre_count && i < FIBRE_BUCKETS);) {
-        if (own->top) {
-            drop_all(own);
-        } else if (own->fibres[i]) {
-            own->top = own->fibres[i]->top;
-            retire_fibre(own, &own->fibres[i]);
-        } else {
-            i++;
-        }
-    }
+    drop_stack(own, own->top);
+    own->top = NULL;
     own->handlers = 0;
 }
 
@@ -405,8 +372,9 @@ void calls_enter_handler(struct thread *thread)
         return;
     push_bottom(own, thread->guest.r[RSP] + sizeof(uintptr_t));
     own->handlers++;
-    enter_unasked(own, LEDGER_ARC_SIGNAL, thread->guest.r[RSP], thread->guest.rip,
-                  total_now(thread));
+    const struct arc *arc =
+        arc_obtain(LEDGER_ARC_SIGNAL, LEDGER_NONE, context_of(own, LEDGER_NONE), thread->guest.rip);
+    enter(own, thread->guest.r[RSP], arc, total_now(thread));
 }
 
 void calls_leave_handler(struct thread *thread)

@@ -11,7 +11,8 @@ void calls_setup(void);
 void calls_serve_call(uintptr_t rsp, uint64_t clock, struct call_event *event, uintptr_t rax);
 void calls_serve_tail_call(uintptr_t rsp, uint64_t clock, struct call_event *event, uintptr_t rax);
 void calls_serve_return(uintptr_t rsp, uint64_t clock);
-void calls_serve_far_jump(uintptr_t rsp, uint64_t clock);
+void calls_serve_far_call(uintptr_t rsp, uint64_t clock);
+void calls_serve_far_jump(uintptr_t rsp, uint64_t clock, struct call_event *event, uintptr_t rax);
 void calls_serve_far_return(uintptr_t rsp, uint64_t clock);
 
 /* A thread starts at its rip; `entered` says that this counts as a call. */

@@ -115,7 +115,7 @@ label switch_probe_end
     .section .data.rel.ro, "aw"
     .balign 8
 label switch_events
-    .irp event, call, return, tail_call, far_jump, far_return
+    .irp event, call, return, tail_call, far_call, far_jump, far_return
     .section .data.rel.ro
     .quad .Lon_\event
     .text

@@ -18,7 +18,7 @@ extern const char switch_probe[], switch_probe_return[], switch_probe_stopped[],
 
 /* Translated code calls one of these for each enum call_event_kind, with the event on the stack and
  * the guest's rsp in r10. They call the servers of calls.h, and come back as a probe does. */
-extern const char *const switch_events[5];
+extern const char *const switch_events[6];
 extern const char switch_event_stopped[];
 
 /* Runs `function` on the thread's runtime stack, and then enters the cache where it says. */

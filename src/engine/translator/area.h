@@ -31,7 +31,7 @@ struct gs_area {
     uint64_t exit_rsp, resume, stack_top;
     struct models *models;
     const char *probe_routine;
-    const char *event_routines[5];    /* by enum call_event_kind */
+    const char *event_routines[6];    /* by enum call_event_kind */
     uint32_t exit_offset, exit_arena; /* which struct exit was taken */
 
     /* Spills. They never go to the guest's stack, whose red zone is in use. */

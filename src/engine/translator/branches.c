@@ -173,18 +173,19 @@ bool fold_stub(struct builder *builder, struct instruction *ret)
 
 static void emit_indirect_jump(struct builder *builder, const struct instruction *jump)
 {
-    if (builder->stack_loaded) {
-        emit_call_event(EVENT_FAR_JUMP, LEDGER_NONE, 0);
+    if (builder->stack_loaded)
         emit_scope_check(builder, IF_ABOVE);
-    }
     uintptr_t constant = zone_constant_target(builder->plan->zone, jump);
-    if (constant) {
-        emit_tail_call_event(builder_position(builder), constant);
-        emit_link(builder, ALWAYS, ARRIVAL_JUMP, constant);
+    if (!constant)
+        emit_load_target(builder, jump);
+    if (builder->stack_loaded)
+        emit_call_event(EVENT_FAR_JUMP, LEDGER_NONE, constant);
+    if (!constant) {
+        lookup_emit_branch(ARRIVAL_LOOKUP_JUMP);
         return;
     }
-    emit_load_target(builder, jump);
-    lookup_emit_branch(ARRIVAL_LOOKUP_JUMP);
+    emit_tail_call_event(builder_position(builder), constant);
+    emit_link(builder, ALWAYS, ARRIVAL_JUMP, constant);
 }
 
 static void emit_direct_jump(struct builder *builder)

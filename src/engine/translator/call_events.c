@@ -13,6 +13,14 @@ void emit_clock_advance(struct builder *builder, unsigned more)
     builder->unclocked = 0;
 }
 
+void emit_note_rsp(const struct shape *shape, struct address place)
+{
+    bool from_afar = (shape->traits & TRAIT_LOADS_STACK) && (shape->traits & TRAIT_ACCESSES) &&
+                     shape->base != RSP && shape->base != RBP;
+    if (from_afar && has_option(LEDGER_CALLS))
+        emit_memory(WIDE | OP_STORE, RSP, place);
+}
+
 static struct address new_event(uint32_t position, uintptr_t target)
 {
     struct call_event *event = memory_allocate(sizeof(*event));
@@ -28,7 +36,7 @@ void emit_call_event(enum call_event_kind kind, uint32_t position, uintptr_t tar
         return;
     emit_registers(WIDE | OP_LOAD, ADDRESS, RSP);
     emit_reload(RSP, stack_top);
-    if (kind == EVENT_CALL || kind == EVENT_TAIL_CALL)
+    if (kind == EVENT_CALL || kind == EVENT_TAIL_CALL || kind == EVENT_FAR_JUMP)
         emit_memory(OP_PUSH, 0, new_event(position, target));
     emit_memory(OP_CALL, 0, GS_FIELD(event_routines[kind]));
     emit_registers(WIDE | OP_LOAD, RSP, ADDRESS);

@@ -9,7 +9,8 @@ enum call_event_kind {
     EVENT_CALL,
     EVENT_RETURN,
     EVENT_TAIL_CALL,
-    EVENT_FAR_JUMP, /* these two follow a load of rsp */
+    EVENT_FAR_CALL, /* these three follow a load of rsp */
+    EVENT_FAR_JUMP,
     EVENT_FAR_RETURN,
     EVENT_KINDS,
 };
@@ -22,6 +23,9 @@ struct call_event {
 
 /* Adds the instructions since the last time, and `more`, to the clock. */
 void emit_clock_advance(struct builder *builder, unsigned more);
+
+/* Around an instruction with TRAIT_LOADS_STACK. */
+void emit_note_rsp(const struct shape *shape, struct address place);
 
 /* A target of 0 is in rax. */
 void emit_call_event(enum call_event_kind kind, uint32_t position, uintptr_t target);

@@ -134,6 +134,8 @@ void emit_call(struct builder *builder)
         emit_push_return(builder);
         return;
     }
+    if (builder->stack_loaded)
+        emit_call_event(EVENT_FAR_CALL, LEDGER_NONE, 0);
     if (call->shape->kind == KIND_CALL_INDIRECT)
         emit_call_through(builder, call);
     else if (fold_stub(builder, &stub_jump))

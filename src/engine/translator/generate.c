@@ -76,7 +76,9 @@ static void emit_step(struct builder *builder, const struct step *step)
         (!models_memory() || emit_probes(builder)) && !builder->unclocked;
     if (shape->kind < KIND_CONDITIONAL) {
         const uint8_t *lent_from = emit_lend_stolen(builder);
+        emit_note_rsp(shape, GS_FIELD(calls.rsp_before));
         emit_plain(builder);
+        emit_note_rsp(shape, GS_FIELD(calls.rsp_after));
         emit_reclaim_stolen(builder, lent_from);
         emit_audit(builder);
         builder->unclocked += has_option(LEDGER_CALLS);
