@@ -262,7 +262,6 @@ def test_the_recipe_in_the_manual(assay, root, tmp_path, monkeypatch, require_cp
         assert ("FAILED | above | `instructions@parse" if status else "unchanged") in done.stdout
 
 
-@pytest.mark.slow  # the library of a sanitized build needs a sanitized program
 @pytest.mark.slow  # a sanitized libassay needs a sanitized program
 def test_regions(assay, compile_program, root, build_tree):
     program = compile_program(
