@@ -44,6 +44,15 @@ class Assay:
         assert status is None or done.returncode == status, done.stderr
         return done
 
+    def shell(self, script, cwd=None, status=0, **variables):
+        """Runs commands as a user would type them, until one fails."""
+        environment = os.environ | {"PATH": f"{self.path.parent}:/usr/bin:/bin"} | variables
+        done = subprocess.run(["sh", "-ec", script], cwd=cwd or self.directory, env=environment,
+                              stdin=subprocess.DEVNULL, capture_output=True, text=True,
+                              errors="replace", timeout=600)
+        assert status is None or done.returncode == status, script + done.stdout + done.stderr
+        return done
+
     def record(self, measurement, *command, options=(), **run):
         """Measures quietly. Returns the finished process, with the result's path as `.result`."""
         result = self.directory / f"result-{next(self._serials)}.assay"

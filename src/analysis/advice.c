@@ -27,7 +27,8 @@ static char *place_in_words(const struct location *at)
     if (file)
         g_string_append_printf(text, ":%u", at->line);
     if (at->data)
-        g_string_append_printf(text, text->len ? ", on %s" : "%s", at->data);
+        g_string_append_printf(text, "%s%s%s", text->len ? ", on " : "",
+                               at->is_allocated ? "memory from " : "", at->data);
     return g_string_free(text, !text->len);
 }
 
@@ -163,9 +164,9 @@ static struct error *consult(GPtrArray *summaries, struct inquiry manner, struct
         g_array_append_vals(witnesses, &(struct witness){ .inquiry = manner }, 1);
     }
     SCOPED(counsel) struct counsel *counsel = g_new(struct counsel, 1);
-    *counsel =
-        (struct counsel){ g_array_new(false, false, sizeof(struct advice)), dossier->cpu_seconds,
-                          dossier->is_timed, .wanted = g_ptr_array_new_with_free_func(g_free) };
+    *counsel = (struct counsel){ g_array_new(false, false, sizeof(struct advice)),
+                                 dossier->cpu_seconds, dossier->is_timed, dossier->wall_seconds,
+                                 .wanted = g_ptr_array_new_with_free_func(g_free) };
     g_array_set_clear_func(counsel->advice, clear_advice);
     TRY(apply_rules(rules, witnesses, counsel));
     *ret = g_steal_pointer(&counsel);

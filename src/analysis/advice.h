@@ -23,9 +23,10 @@ struct advice {
 };
 
 struct counsel {
-    GArray *advice; /* the greatest gain first */
-    double seconds; /* the CPU time that shares are of, or NAN */
-    bool is_timed;  /* that was measured natively, and is no estimate */
+    GArray *advice;      /* the greatest gain first */
+    double seconds;      /* the CPU time that shares are of, or NAN */
+    bool is_timed;       /* that was measured natively, and is no estimate */
+    double wall_seconds; /* what the shares of waits are of */
     unsigned applied_rules;
     GPtrArray *wanted; /* the measurements that other rules need: "dcache --false-sharing" */
 };

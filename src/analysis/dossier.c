@@ -1,8 +1,10 @@
 #include "analysis/dossier.h"
 
+#include "analysis/invocation.h"
 #include "store/output.h"
 
 #include <math.h>
+#include <sys/stat.h>
 
 #define TYPICAL_CLOCK_RATE 3e9
 
@@ -152,10 +154,16 @@ static bool builds_differ(const struct result *a, const struct result *b)
     return false;
 }
 
+static bool commands_differ(const struct result *a, const struct result *b)
+{
+    g_autofree char *own = invocation_text(a), *other = invocation_text(b);
+    return !g_str_equal(own, other);
+}
+
 const char *results_differ(const struct result *a, const struct result *b)
 {
     const struct run *own = result_run(a, 1), *other = result_run(b, 1);
-    if (!g_strv_equal(own->command, other->command))
+    if (commands_differ(a, b))
         return "command";
     if (builds_differ(a, b))
         return "build";
@@ -172,6 +180,35 @@ static char *way_of_measuring(const struct result *result)
     const struct run *run = result_run(result, 1);
     return g_strjoin(" ", run->measurement, run->source,
                      result_find_setting(result, "false_sharing"), NULL);
+}
+
+static bool are_one_file(const char *first, const char *second)
+{
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+struct error *results_find_counterpart(const char *directory, const char *path, char **ret)
+{
+    g_autoptr(GPtrArray) paths = NULL;
+    SCOPED(result) struct result *given = NULL;
+    TRY(result_open(path, &given));
+    TRY(output_list_results(directory, &paths));
+    g_autofree char *way = way_of_measuring(given);
+    for (guint i = 0; i < MIN(paths->len, MAX_RESULTS_SEARCHED); i++) {
+        SCOPED(result) struct result *result = NULL;
+        if (!are_one_file(path, paths->pdata[i]))
+            error_destroy(result_open(paths->pdata[i], &result));
+        g_autofree char *other_way = result ? way_of_measuring(result) : NULL;
+        if (result && g_str_equal(way, other_way) && !commands_differ(given, result)) {
+            *ret = g_strdup(paths->pdata[i]);
+            return NULL;
+        }
+    }
+    return error_create("measure it again, or name two results: assay diff OLD NEW",
+                        "%s/ has no other '%s' of the command in %s", directory,
+                        result_run(given, 1)->measurement, path);
 }
 
 struct error *results_find_latest(const char *directory, GPtrArray **ret)

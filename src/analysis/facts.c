@@ -3,6 +3,7 @@
 #include "analysis/evidence.h"
 
 #include "analysis/inquiry.h"
+#include "analysis/invocation.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -267,7 +268,7 @@ char *fact_text(const struct evidence *evidence, const struct subject *subject, 
     if (fact_is_of_advice(fact))
         return evidence->inquiry ? inquiry_text(evidence->inquiry, subject->row, fact) : NULL;
     if (fact == FACT_PROGRAM)
-        return *command ? text_command(command) : g_strdup("PROGRAM");
+        return *command ? invocation_text(evidence->summary->result) : g_strdup("PROGRAM");
     if (fact == FACT_FILE)
         return text_command((const char *[]){ evidence->file, NULL });
     if (fact == FACT_CPU)

@@ -121,9 +121,12 @@ static double peer_fact(const struct inquiry *inquiry, const struct focus *focus
 {
     const struct locator *locator = inquiry->locator;
     guint first = 0;
-    while (first + 1 < focus->spots->len &&
-           locator->is_spinning[focus_spot(focus, first)->place.module])
+    while (first < focus->spots->len &&
+           (locator->is_spinning[focus_spot(focus, first)->place.module] ||
+            locator->is_kernel[focus_spot(focus, first)->place.module]))
         first++;
+    if (first == focus->spots->len)
+        return NAN;
     struct place place = focus_spot(focus, first)->place;
     struct span function;
     if (!result_find_function(locator->result, place.module, place.address, &function))

@@ -32,10 +32,12 @@ struct error *locator_create(struct result *result, enum line_sources sources, s
 {
     g_autoptr(GKeyFile) file = embedded_key_file("libraries.ini");
     SCOPED(locator) struct locator *locator = g_new(struct locator, 1);
-    *locator = (struct locator){ result, .system_files = key_file_list(file, "system", "files"),
+    *locator = (struct locator){ result,
+                                 .system_files = key_file_list(file, "system", "files"),
                                  .system_symbols = key_file_list(file, "system", "symbols"),
                                  .is_system = match_modules(result, file, "system"),
-                                 .is_spinning = match_modules(result, file, "spinning") };
+                                 .is_spinning = match_modules(result, file, "spinning"),
+                                 .is_kernel = match_modules(result, file, "kernel") };
     originals_init(&locator->originals, result, &(struct source_search){ 0 });
     TRY(grouping_find("function", &locator->by_function));
     TRY(result_open_lines(result, sources));
@@ -56,6 +58,7 @@ void locator_destroy(struct locator *locator)
     g_strfreev(locator->system_symbols);
     g_free(locator->is_system);
     g_free(locator->is_spinning);
+    g_free(locator->is_kernel);
     foci_destroy(locator->entries);
     g_free(locator);
 }
@@ -212,14 +215,17 @@ struct location locator_locate(struct locator *locator, const struct focus *focu
             frame.line.name
                 ? (struct row_key){ frame.place.module, frame.line.number, frame.line.name }
                 : function_key(locator, frame.place);
-        sum = key.owner && !is_spinning ? vote(votes, key, spot.weight) : 0;
+        bool is_place = key.owner && !is_spinning && !locator->is_kernel[frame.place.module];
+        sum = is_place ? vote(votes, key, spot.weight) : 0;
         if (sum > most) {
             most = sum;
             best = frame;
         }
     }
     struct location location = describe(result, best);
+    const char *kind = label_fact(result_label(result, data), "kind") ?: "";
     location.data = g_strdup(result_label(result, data)->name);
+    location.is_allocated = g_str_equal(kind, "heap") || g_str_equal(kind, "mapping");
     return location;
 }
 

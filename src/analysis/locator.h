@@ -10,8 +10,9 @@ struct location {
     char *holder; /* the function that `function` is inlined in */
     char *module, *file;
     uint32_t line;
-    char *data;  /* a variable, allocation or lock */
-    bool is_own; /* it is outside the system's libraries and headers */
+    char *data;        /* a variable, allocation or lock */
+    bool is_own;       /* it is outside the system's libraries and headers */
+    bool is_allocated; /* `data` is named after the call that made it */
 };
 
 void release_location(struct location *location);
@@ -20,7 +21,7 @@ struct locator {
     struct result *result;
     struct originals originals;
     GStrv system_files, system_symbols;
-    bool *is_system, *is_spinning; /* by module */
+    bool *is_system, *is_spinning, *is_kernel; /* by module */
     const struct grouping *by_function;
     struct foci *entries; /* calls by function, if the result has a call graph without paths */
 };

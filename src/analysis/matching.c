@@ -115,6 +115,20 @@ static char *without_ids(const char *name)
     return g_regex_replace_literal(id, name, -1, 0, "", 0, NULL);
 }
 
+/* Any edit above an allocation moves it to another line. */
+static char *without_line_numbers(const char *name)
+{
+    GString *out = g_string_new(NULL);
+    for (; *name; name++) {
+        size_t digits = *name == ':' ? strspn(name + 1, "0123456789") : 0;
+        if (digits && name[1 + digits] == ')')
+            name += digits;
+        else
+            g_string_append_c(out, *name);
+    }
+    return g_string_free(out, false);
+}
+
 static const char *field_of(const struct grouping *grouping, const struct description *description,
                             const char *name)
 {
@@ -140,6 +154,8 @@ struct identity matching_identify(const struct matching *matching, enum side sid
     const char *name = field_of(grouping, description, "name") ?: description->fields[0].text ?: "";
     if (grouping->has_waiters)
         return (struct identity){ without_ids(name) };
+    g_autofree char *site = grouping->label_kind == LABEL_DATA ? without_line_numbers(name) : NULL;
+    name = site ?: name;
     if (!module)
         return (struct identity){ g_strdup(name) };
     if (g_str_equal(name, "[no line]"))

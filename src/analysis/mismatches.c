@@ -47,8 +47,8 @@ static void require_equal(struct search *search, const char *topic, const char *
 static void compare_settings(struct search *search, const struct result *old,
                              const struct result *new)
 {
-    /* These change how well a value is known, or show in the sources of the values concerned. */
-    static const char *const harmless[] = { "timed", "passes", "mean_of", NULL };
+    /* These change how well a value is known, show in its source, or are only worth a note. */
+    static const char *const harmless[] = { "timed", "passes", "mean_of", "stdin", NULL };
     SCOPED(names) struct names names = { 0 };
     FOR_EACH_SIDE(side)
     {
@@ -149,4 +149,7 @@ void mismatches_find(struct comparison *comparison, const char *const *ignored)
         !g_strv_equal(before->command + 1, now->command + 1))
         add_finding(&search, "arguments", SEVERITY_NOTE,
                     g_strdup("The program was given other arguments than before."));
+    if (g_strcmp0(result_find_setting(old, "stdin"), result_find_setting(new, "stdin")) != 0)
+        add_finding(&search, "stdin", SEVERITY_NOTE,
+                    g_strdup("The program's standard input was another file than before."));
 }

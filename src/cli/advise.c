@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "analysis/dossier.h"
+#include "analysis/invocation.h"
 #include "base/numeral.h"
 #include "base/text.h"
 #include "report/advice.h"
@@ -59,13 +60,14 @@ static void write_basis(struct page *page, const GPtrArray *summaries,
                         const struct counsel *counsel)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%u rule%s, on", counsel->applied_rules,
-                    counsel->applied_rules == 1 ? "" : "s");
+    g_string_printf(text, "Tried %u rule%s on the result%s of", counsel->applied_rules,
+                    counsel->applied_rules == 1 ? "" : "s", summaries->len == 1 ? "" : "s");
     for (guint i = 0; i < summaries->len; i++)
         g_string_append_printf(text, "%s %s", i ? "," : "",
                                result_run(result_at(summaries, i), 1)->measurement);
     if (counsel->is_timed)
-        g_string_append_printf(text, ". The run takes %s s of CPU time",
+        g_string_append_printf(text, ". The run takes %s s, and %s s of CPU time",
+                               numeral_grouped(counsel->wall_seconds).text,
                                numeral_grouped(counsel->seconds).text);
     else
         g_string_append(text, ". The run's true time is only estimated: 'assay profile' or --timed "
@@ -77,7 +79,7 @@ static void write_basis(struct page *page, const GPtrArray *summaries,
 static void write_text(const GPtrArray *summaries, const struct counsel *counsel)
 {
     SCOPED(page) struct page page = page_create(stdout);
-    g_autofree char *command = text_command(result_run(result_at(summaries, 0), 1)->command);
+    g_autofree char *command = invocation_text(result_at(summaries, 0));
     guint count = counsel->advice->len;
     if (count)
         page_write(&page, STYLE_STRONG, "%u change%s to try", count, count == 1 ? "" : "s");
@@ -88,6 +90,9 @@ static void write_text(const GPtrArray *summaries, const struct counsel *counsel
     page_end_line(&page);
     write_basis(&page, summaries, counsel);
     advice_write_text(&page, counsel);
+    if (!count && *command)
+        page_wrap(&page, STYLE_PLAIN, 0,
+                  "To look for yourself, 'assay annotate' shows the hot lines.");
     for (guint i = 0; i < counsel->wanted->len; i++) {
         if (i == 0)
             page_heading(&page, "Other rules need these measurements");

@@ -1,7 +1,9 @@
 #include "cli/commands.h"
 
+#include "analysis/dossier.h"
 #include "base/suggest.h"
 #include "report/diff.h"
+#include "store/output.h"
 
 static struct error *find_format(const char *name, diff_writer **ret)
 {
@@ -28,20 +30,34 @@ static struct error *read_limits(const struct options *options, GArray *limits)
     return NULL;
 }
 
+/* What the user does not name comes from the usual directory. */
+static struct error *find_results(const char *const *named, char **old, char **new)
+{
+    if (!named[0]) {
+        TRY(output_find_newest(new));
+        return results_find_counterpart(RESULT_DIRECTORY, *new, old);
+    }
+    if (named[1] && named[2])
+        return error_create("name them as in: assay diff old.assay new.assay",
+                            "diff takes two results");
+    *old = g_strdup(named[0]);
+    *new = g_strdup(named[1]);
+    return *new ? NULL : results_find_counterpart(RESULT_DIRECTORY, *old, new);
+}
+
 struct error *command_diff(const struct options *options, int *ret)
 {
-    if (g_strv_length((char **)options->operands) != 2)
-        return error_create("name them as in: assay diff old.assay new.assay",
-                            "diff needs two results");
     struct report report;
     diff_writer *write = NULL;
     g_autoptr(GArray) limits = limits_create();
     TRY(read_report_options(options, &report));
     TRY(find_format(options->format ?: "text", &write));
     TRY(read_limits(options, limits));
+    g_autofree char *old_path = NULL, *new_path = NULL;
+    TRY(find_results(options->operands, &old_path, &new_path));
     SCOPED(summary) struct summary *old = NULL, *new = NULL;
-    TRY(summary_open(options->operands[OLD], names_of(options->definition_files), &old));
-    TRY(summary_open(options->operands[NEW], names_of(options->definition_files), &new));
+    TRY(summary_open(old_path, names_of(options->definition_files), &old));
+    TRY(summary_open(new_path, names_of(options->definition_files), &new));
     TRY(report_set_summary(&report, new));
     /* Intervals of two runs do not correspond, unless the user says so. */
     if (!options->by && report.grouping->is_ordered)
@@ -53,7 +69,8 @@ struct error *command_diff(const struct options *options, int *ret)
     TRY(gate_judge(comparison, limits, &judgements));
     if (!comparison->is_comparable || gate_count_failures(judgements))
         *ret = EXIT_FINDING;
-    struct diff diff = { comparison, &report, judgements, !options->by && report.grouping->locate };
+    struct diff diff = { comparison, &report, judgements, !options->by && report.grouping->locate,
+                         .names_files = !options->operands[0] || !options->operands[1] };
     if (*ret && write == diff_write_csv) { /* which has no place for the reasons */
         struct report brief = report;
         TRY(grouping_find("total", &brief.grouping));

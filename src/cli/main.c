@@ -16,7 +16,7 @@ static const struct command commands[] = {
     { "annotate", command_annotate, "[FILE]", "source lines and instructions, with their values", "--function solve" },
     { "advise", command_advise, "[FILE or DIRECTORY...]", "what to change, from all the latest results of a program", "--format json" },
     { "export", command_export, "[FILE]", "write a result for another viewer, on standard output", "--format pprof > profile.pb.gz" },
-    { "diff", command_diff, "OLD NEW", "what changed between two results, and where; a gate for CI", "main.assay new.assay --fail-above instructions=2%" },
+    { "diff", command_diff, "[OLD [NEW]]", "what changed between two results, and where; a gate for CI", "main.assay new.assay --fail-above instructions=2%" },
     { "merge", command_merge, "FILE or DIRECTORY...", "join runs, or the ranks of an MPI job, into one result", "job.rank*.assay -o job.assay" },
     { "validate", command_validate, "[EVENT or METRIC...] [-- PROGRAM]", "test this machine's counters and models against known answers", "instructions fp.ops r01c2" },
     { "events", command_events, "[PATTERN, EVENT or CODE]", "search the catalogue of hardware events, or decode a raw code", "0x060006a3 --cpu sandybridge" },

@@ -11,14 +11,31 @@
 #include "sources/os/timed.h"
 #include "store/lifecycle.h"
 
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 static void store_list(struct store *store, const char *setting, const char *const *list)
 {
     g_autofree char *text = text_command(list);
     if (*list)
         store_set_setting(store, setting, text);
+}
+
+/* A command that assay suggests would otherwise wait for the terminal. */
+static void store_input(struct store *store)
+{
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_nlink)
+        return;
+    g_autofree char *path = g_file_read_link("/proc/self/fd/0", NULL);
+    g_autofree char *here = g_file_read_link("/proc/self/cwd", NULL);
+    if (!path)
+        return;
+    bool is_below = here && g_str_has_prefix(path, here) && path[strlen(here)] == '/';
+    g_autofree char *shown = is_below ? g_strconcat(".", path + strlen(here), NULL) : NULL;
+    store_set_setting(store, "stdin", shown ?: path);
 }
 
 static void store_request(const struct plan *plan, struct store *store)
@@ -28,6 +45,8 @@ static void store_request(const struct plan *plan, struct store *store)
         store_set_setting(store, "repeatable", "yes");
     if (request->cpu)
         store_set_setting(store, "cpu", request->cpu);
+    if (!request_attaches(request))
+        store_input(store);
     store_list(store, "only", request->only);
     store_list(store, "keep_env", request->kept_variables);
     store_list(store, "process", request->included_processes);

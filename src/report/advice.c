@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "report/json_values.h"
 #include "report/numbers.h"
+#include "store/output.h"
 
 #include <math.h>
 
@@ -65,6 +66,15 @@ void advice_write_text(struct page *page, const struct counsel *counsel)
     }
 }
 
+static void write_heading(struct page *page, const char *path)
+{
+    bool is_found_unnamed = g_str_has_prefix(path, RESULT_DIRECTORY "/");
+    g_autofree char *command =
+        text_command((const char *[]){ "assay", "advise", is_found_unnamed ? NULL : path, NULL });
+    g_autofree char *title = g_strdup_printf("Advice ('%s' has the evidence)", command);
+    page_heading(page, title);
+}
+
 struct error *advice_write_top(struct page *page, struct summary *summary)
 {
     SCOPED(counsel) struct counsel *counsel = NULL;
@@ -72,7 +82,7 @@ struct error *advice_write_top(struct page *page, struct summary *summary)
     for (guint i = 0; i < counsel->advice->len; i++) {
         const struct advice *it = counsel_advice(counsel, i);
         if (i == 0)
-            page_heading(page, "Advice ('assay advise' has the evidence)");
+            write_heading(page, summary->result->path);
         write_title(page, i, it);
         write_part(page, "Where", it->place);
         write_part(page, it->change ? "Try" : "Evidence", it->change ?: it->evidence);

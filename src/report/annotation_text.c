@@ -11,7 +11,7 @@ enum {
     GAP = 2,
     SHARE_WIDTH = 7,
     MIN_TEXT_ROOM = 48,
-    TAB_WIDTH = 4
+    TAB_WIDTH = 8
 };
 
 struct writer {
@@ -39,7 +39,8 @@ static struct numeral cell(const struct writer *writer, const struct annotated_v
     long double value = values->of_column ? values->of_column[column] : NAN;
     if (isnan(value) || (value == 0 && column > 0))
         return (struct numeral){ "" };
-    return numeral_in_unit(value, definition_at(writer, column)->unit, column > 0);
+    const struct definition *it = definition_at(writer, column);
+    return numeral_in_unit(value, it->unit, column > 0 || it->traits & TRAIT_UPPER_BOUND);
 }
 
 static int column_width(const struct writer *writer, guint column)
@@ -197,7 +198,7 @@ static void write_summary(struct writer *writer)
         g_string_append_printf(text, "%s%s %s (", i ? ", " : "", column->definition->name,
                                numeral_in_unit(value, column->definition->unit, i > 0).text);
         if (i == 0 && column->is_additive && total && total->value > 0)
-            g_string_append_printf(text, "%s of the run; ",
+            g_string_append_printf(text, "%s of the total; ",
                                    numeral_percent(100 * value / total->value).text);
         g_string_append_printf(text, "%s)", source);
     }

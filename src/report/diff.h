@@ -12,6 +12,7 @@ struct diff {
     const struct report *report; /* the user's choices, with the new result's summary */
     const GArray *judgements;    /* struct judgement; empty without a gate */
     bool shows_other_tables;     /* by module and region, besides the report's grouping */
+    bool names_files;            /* since the user did not */
 };
 
 /* The caller checks `out` for errors. */

@@ -11,6 +11,7 @@
 enum {
     DEFAULT_ROWS = 15,
     OTHER_TABLE_ROWS = 8,
+    ROWS_ALWAYS_SHOWN = 5,
     MAX_TOTALS = 14,
     MAX_MARKDOWN_ROWS = 200 /* a comment on GitHub holds 65,536 characters */
 };
@@ -79,6 +80,8 @@ static struct numeral percent_of(const struct change *change)
                  numeral_short(1 + percent / 100).text);
     else if (size > 0 && size < 0.005)
         snprintf(numeral.text, sizeof(numeral.text), "%c0.00%%", percent > 0 ? '+' : '-');
+    else if (percent > -100 && percent < -99.9) /* -100% is for what is gone */
+        numeral = (struct numeral){ "-99.9%" };
     else if (size > 0 && !isinf(size))
         snprintf(numeral.text, sizeof(numeral.text), "%+.*Lf%%", size < 10 ? 2 : 1, percent);
     return numeral;
@@ -139,6 +142,13 @@ static void write_verdict(struct writer *writer)
             gate_count_failures(judgements) || !judgements->len ? STYLE_ERROR : STYLE_STRONG, text);
 }
 
+/* Whatever was measured, these are why anyone changes a program. */
+static void add_times(struct names *names)
+{
+    names_add_once(names, "time.wall");
+    names_add_once(names, "time.cpu");
+}
+
 /* The figures that the measurement itself puts first. */
 static struct names leading_figures(const struct diff *diff, const struct row_changes *rows)
 {
@@ -146,11 +156,15 @@ static struct names leading_figures(const struct diff *diff, const struct row_ch
     for (guint i = 0; i < rows->columns->len; i++)
         names_add_once(&names, row_changes_column(rows, i)->of[NEW]->definition->name);
     const GArray *sections = diff->report->summary->measurement->sections;
+    if (names_count(names)) /* or else the first section has the headline */
+        add_times(&names);
     for (guint i = 0; i < sections->len; i++) {
         const struct section *section = &g_array_index(sections, struct section, i);
         FOR_EACH_NAME (name, names_of(section->is_parts ? (struct names){ 0 } : section->names))
             names_add_once(&names, name);
     }
+    if (names_count(names))
+        add_times(&names);
     for (guint i = 0; i < diff->comparison->figures->len; i++) {
         const struct figure_change *it =
             &g_array_index(diff->comparison->figures, struct figure_change, i);
@@ -174,17 +188,18 @@ static void write_headline(struct writer *writer, struct names leading)
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s: %s", first->name,
                     numeral_in_unit(change->values[OLD], first->unit, false).text);
+    const char *unit = g_strcmp0(first->unit, "seconds") == 0 ? " s" : "";
     if (change_difference(change) == 0)
-        g_string_append(text, ", unchanged");
+        g_string_append_printf(text, "%s, unchanged", unit);
     else
-        g_string_append_printf(text, " to %s%s%s",
-                               numeral_in_unit(change->values[NEW], first->unit, false).text,
+        g_string_append_printf(text, " to %s%s%s%s",
+                               numeral_in_unit(change->values[NEW], first->unit, false).text, unit,
                                *percent_of(change).text ? ", " : "", percent_of(change).text);
     if (change->noise == 0)
         g_string_append(text, ", with no variation between runs");
     else if (noise_word(change))
-        g_string_append_printf(text, ", %s the noise of %s", noise_word(change),
-                               numeral_short(change->noise).text);
+        g_string_append_printf(text, ", %s the noise of %s%s", noise_word(change),
+                               numeral_short(change->noise).text, unit);
     write_words(writer, STYLE_STRONG, text->str);
 }
 
@@ -212,6 +227,10 @@ static void write_runs(struct writer *writer)
                           writer->page.width - writer->page.column - (int)strlen(runs), text);
         page_write(&writer->page, STYLE_FAINT, "%s", runs);
         page_end_line(&writer->page);
+        if (writer->diff->names_files) {
+            page_move_to(&writer->page, (int)strlen("old  "));
+            page_wrap(&writer->page, STYLE_FAINT, 0, result->path);
+        }
     }
 }
 
@@ -316,6 +335,11 @@ static GArray *further_columns(const struct diff *diff, const struct row_changes
     return indexes;
 }
 
+static long double size_of_change(const struct row_change *row, guint column)
+{
+    return fabsl(change_difference(&row->changes[column]));
+}
+
 static void write_rows(struct writer *writer, const struct row_changes *rows, guint limit,
                        guint fewest)
 {
@@ -335,23 +359,31 @@ static void write_rows(struct writer *writer, const struct row_changes *rows, gu
     add_headings(&table, (const char *const[]){ "noise", rows->grouping->name, "module", NULL });
     guint hidden = 0;
     struct change rest = { 0 };
+    long double least = writer->diff->report->limit < 0 && rows->rows->len > DEFAULT_ROWS
+                            ? size_of_change(rows->rows->pdata[0], 0) / 100
+                            : 0;
     for (guint i = 0; i < rows->rows->len; i++) {
         const struct row_change *row = rows->rows->pdata[i];
         const struct change *change = &row->changes[0];
         bool has_changed = change_difference(change) != 0 &&
                            !(isnan(change->values[OLD]) && isnan(change->values[NEW]));
         for (guint j = 0; j < further->len; j++)
-            has_changed |=
-                fabsl(change_difference(&row->changes[g_array_index(further, guint, j)])) > 0;
+            has_changed |= size_of_change(row, g_array_index(further, guint, j)) > 0;
         if (!has_changed)
             continue;
-        if (grid_row_count(&table) == limit) {
+        bool is_trifle =
+            size_of_change(row, 0) < least && grid_row_count(&table) >= ROWS_ALWAYS_SHOWN;
+        if (grid_row_count(&table) == limit || is_trifle) {
             hidden++;
             rest.values[NEW] += change_difference(change);
             continue;
         }
         add_values(writer, &table, change, first[NEW]->definition->unit);
-        grid_add(&table, !row->rows[OLD]   ? "new"
+        /* Code that has no samples may still be there. */
+        bool is_sampled =
+            first[NEW]->provenance.origin == ORIGIN_SAMPLED && rows->grouping->is_by_code;
+        grid_add(&table, is_sampled        ? percent_of(change).text
+                         : !row->rows[OLD] ? "new"
                          : !row->rows[NEW] ? "gone"
                                            : percent_of(change).text);
         for (guint j = 0; j < further->len; j++) {
@@ -378,6 +410,16 @@ static void write_rows(struct writer *writer, const struct row_changes *rows, gu
         write_words(writer, STYLE_FAINT, more);
 }
 
+static bool has_named_rows(const struct row_changes *rows)
+{
+    for (guint i = 0; i < rows->rows->len; i++) {
+        const struct row_change *row = rows->rows->pdata[i];
+        if ((row->rows[NEW] ?: row->rows[OLD])->key.owner)
+            return true;
+    }
+    return false;
+}
+
 static struct error *write_other_table(struct writer *writer, const char *by, guint fewest)
 {
     const struct grouping *grouping;
@@ -386,7 +428,8 @@ static struct error *write_other_table(struct writer *writer, const char *by, gu
     if (grouping == writer->diff->report->grouping)
         return NULL;
     TRY(diff_rows(writer->diff, grouping, false, &rows));
-    write_rows(writer, rows, OTHER_TABLE_ROWS, fewest);
+    if (has_named_rows(rows))
+        write_rows(writer, rows, OTHER_TABLE_ROWS, fewest);
     return NULL;
 }
 

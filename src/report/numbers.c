@@ -8,7 +8,8 @@
 struct numeral numeral_short(long double value)
 {
     if (!(fabsl(value) >= 9999.5))
-        return value == truncl(value) ? numeral_plain(value) : numeral_grouped(value);
+        return value == truncl(value) || fabsl(value) >= 999.5 ? numeral_plain(roundl(value))
+                                                               : numeral_grouped(value);
     const char *prefix = " kMGTPE";
     for (; fabsl(value) >= 999.5 && prefix[1]; prefix++)
         value /= 1000;

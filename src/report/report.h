@@ -12,6 +12,8 @@ struct report {
     long limit;                 /* rows; 0 for all, or -1 for the format's default */
     bool is_brief;              /* text for one screen: no details, and no rows that begin with 0 */
     bool is_grouping_chosen;    /* by the user */
+    bool is_table_only;         /* text without the totals, which the user has seen */
+    bool hides_trifles;         /* text without rows of under 0.1% */
     struct arrangement arrangement;
     struct filter_names filter;
     const char *const *source_directories; /* where else source files may be */

@@ -12,6 +12,7 @@ enum {
 static const struct figure *fill_clause(const struct summary *summary, const char *clause,
                                         GString *out, struct provenance *provenance)
 {
+    bool is_one = false;
     for (const char *start, *end;; clause = end) {
         g_autofree char *name = headline_next_name(clause, &start, &end);
         const struct figure *figure = name ? summary_figure(summary, name) : NULL;
@@ -25,8 +26,11 @@ static const struct figure *fill_clause(const struct summary *summary, const cha
         g_string_append(out,
                         numeral_in_unit(figure->value, figure->definition->unit, is_short).text);
         *provenance = provenance_weakest(*provenance, figure->provenance);
+        is_one = figure->value == 1;
     }
-    g_string_append(out, clause);
+    g_autoptr(GString) rest = g_string_new(clause);
+    g_string_replace(rest, "(s)", is_one ? "" : "s", 0);
+    g_string_append(out, rest->str);
     return NULL;
 }
 

@@ -73,6 +73,35 @@ static void write_settings(struct page *page, const GArray *settings)
     }
 }
 
+static bool has_rows(const struct breakdown *rows)
+{
+    for (guint i = 0; i < rows->rows->len; i++) {
+        const struct row *row = rows->rows->pdata[i];
+        if (row->key.owner && (!row_is_empty(rows, row) || rows->grouping->is_ordered))
+            return true;
+    }
+    return rows->left_out || rows->summary->filter;
+}
+
+static void write_lack(struct page *page, const struct grouping *grouping)
+{
+    static const char *const givers[][2] = {
+        { "call", "calls" },     { "stack", "profile" },
+        { "data", "dcache" },    { "access", "dcache" },
+        { "lock", "wait" },      { "wait", "wait" },
+        { "syscall", "traps" },  { "signal", "traps" },
+        { "interval", "trace" }, { "sharing", "dcache --false-sharing" },
+    };
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "This result has nothing by %s.", grouping->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(givers); i++) {
+        if (g_str_equal(givers[i][0], grouping->name))
+            g_string_append_printf(text, " 'assay %s' records what there is.", givers[i][1]);
+    }
+    page_end_line(page);
+    page_wrap(page, STYLE_PLAIN, 0, text->str);
+}
+
 /* A program that has regions gets them beneath its usual table. */
 static struct error *write_regions(struct page *page, const struct report *report)
 {
@@ -130,9 +159,10 @@ struct error *report_write_text(const struct report *report, FILE *out)
     struct report brief = *report;
     bool is_brief = summary->measurement->row_limit && report->limit < 0 &&
                     g_str_equal(report->grouping->name, "function");
-    brief.is_brief = true;
-    brief.limit = summary->measurement->row_limit;
-    report = is_brief ? &brief : report;
+    brief.hides_trifles = report->limit < 0;
+    brief.is_brief = is_brief;
+    brief.limit = is_brief ? summary->measurement->row_limit : report->limit;
+    report = &brief;
     bool is_by_process = g_str_equal(report->grouping->name, "process");
     SCOPED(breakdown)
     struct breakdown *rows = NULL, *phases = NULL, *processes = NULL, *series = NULL;
@@ -140,7 +170,8 @@ struct error *report_write_text(const struct report *report, FILE *out)
     TRY(arrange_rows(&report->arrangement, rows));
     TRY(report_intervals(report, false, &series));
     TRY(rows_by(report, "phase", rows, &phases));
-    if (is_by_process || (result->processes->len > result->runs->len && !is_brief))
+    bool is_whole = !is_brief && !report->is_table_only;
+    if (is_by_process || (result->processes->len > result->runs->len && is_whole))
         TRY(rows_by(report, "process", rows, &processes));
 
     SCOPED(page) struct page page = page_create(out);
@@ -157,19 +188,24 @@ struct error *report_write_text(const struct report *report, FILE *out)
     /* Ranks are no repeats of one experiment. */
     if (result_run(result, 1)->rank < 0)
         text_write_spreads(&page, summary);
-    text_write_figures(&page, summary);
+    if (!report->is_table_only)
+        text_write_figures(&page, summary);
     if (series)
         text_write_series(&page, series);
     TRY(text_write_rows(&page, report, rows));
+    if (report->is_grouping_chosen && report->grouping->locate && !has_rows(rows) && !is_by_process)
+        write_lack(&page, report->grouping);
     TRY(callers_write_text(&page, report));
     TRY(write_other_tables(&page, report));
     TRY(write_regions(&page, report));
     if (processes)
         text_write_processes(&page, processes,
                              is_by_process ? MAX(report->limit, 0) : DEFAULT_PROCESSES);
-    if (!is_brief)
+    if (is_whole)
         write_settings(&page, result->settings);
     page_write_footnotes(&page);
+    if (report->is_table_only)
+        return NULL;
     text_write_next_steps(&page, summary);
     return advice_write_top(&page, report->summary);
 }

@@ -52,7 +52,9 @@ static void write_headings(struct page *page, const struct breakdown *rows)
         g_autofree char *source = page_cite(page, &column->provenance);
         page_write(page, STYLE_FAINT, " (%s)", source);
         page_end_line(page);
-        page_write_right(page, STYLE_FAINT, VALUE_END, column->definition->name);
+        g_autofree char *heading =
+            text_fit(column->definition->heading ?: column->definition->name, VALUE_END);
+        page_write_right(page, STYLE_FAINT, VALUE_END, heading);
     } else {
         page_end_line(page);
     }

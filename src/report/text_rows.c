@@ -7,8 +7,11 @@
 
 #include <math.h>
 
+#define INLINED " (inlined)"
+
 enum {
     DEFAULT_ROWS = 15,
+    ROWS_ALWAYS_SHOWN = 3,
     PARTIES_SHOWN = 3,
     GAP = 2,
     SHARE_WIDTH = 6,
@@ -62,7 +65,7 @@ static char *aside_of(const struct breakdown *rows, const struct description *de
     if (g_str_equal(grouping, "instruction") && fields[2].text)
         return g_strjoin(" ", fields[2].text, fields[4].text ? fields[1].text : NULL, NULL);
     if (g_str_equal(grouping, "line") && fields[5].text)
-        return g_strconcat(fields[5].text, " (inlined)", NULL);
+        return g_strconcat(fields[5].text, INLINED, NULL);
     const char *text = fields[rows->grouping->steps ? 2 : 1].text ?: "";
     const char *suffix = g_str_equal(grouping, "function") ? strstr(text, ".so.") : NULL;
     if (suffix && g_str_has_prefix(text, "ld-linux"))
@@ -132,7 +135,10 @@ static void write_names(struct page *page, const struct layout *layout, enum sty
         }
     } else if (*aside) {
         page_move_to(page, layout->name_start + layout->name_width + GAP);
-        page_write_fitted(page, STYLE_FAINT, layout->aside_width, aside);
+        /* A cut would keep this mark, and lose the name. */
+        bool drops_mark = width_of(aside) > layout->aside_width && g_str_has_suffix(aside, INLINED);
+        g_autofree char *text = g_strndup(aside, strlen(aside) - drops_mark * strlen(INLINED));
+        page_write_fitted(page, STYLE_FAINT, layout->aside_width, text);
     }
     page_end_line(page);
 }
@@ -211,19 +217,33 @@ static void write_rest(struct page *page, const struct layout *layout, guint cou
     page_end_line(page);
 }
 
+/* The value below which a row only makes the table longer. Where a name is what the user looks
+ * for, as among threads or regions, there is none. */
+static long double trifle_bound(const struct report *report, const struct breakdown *rows)
+{
+    const struct arrangement *order = &report->arrangement;
+    bool is_chosen = *report->columns || rows->summary->filter || order->by_name ||
+                     order->is_reversed || order->min_share || order->up_to;
+    bool has_many = rows->grouping->is_by_code || rows->grouping->label_kind == LABEL_DATA;
+    return report->hides_trifles && has_many && !is_chosen && rows->rows->len > DEFAULT_ROWS &&
+                   rows->columns->len
+               ? rows_total(rows) / 2000
+               : NAN;
+}
+
 struct error *text_write_rows(struct page *page, const struct report *report,
                               const struct breakdown *rows)
 {
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     guint limit = report_row_count(report, rows->rows->len, DEFAULT_ROWS), hidden = rows->left_out;
-    long double hidden_sum = rows->left_out_sum;
+    long double hidden_sum = rows->left_out_sum, least = trifle_bound(report, rows);
     for (guint i = 0; i < rows->rows->len; i++) {
         struct row *row = rows->rows->pdata[i];
         if (row_is_empty(rows, row) && !(rows->grouping->is_ordered && row->key.owner))
             continue;
         if (report->is_brief && !(row->rank > 0))
             continue;
-        if (shown->len < limit) {
+        if (shown->len < limit && !(row->rank < least && shown->len >= ROWS_ALWAYS_SHOWN)) {
             g_ptr_array_add(shown, row);
         } else {
             hidden++;

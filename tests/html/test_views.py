@@ -145,5 +145,6 @@ def test_advice_leads_to_its_line(assay, show, compile_program, root):
     result = assay.record("dcache", slow, options=["--exact", "--repeatable"]).result
     [first, *_], page = assay.report(result)["advice"], show(result)
     assert all(first[key] in page.text(".advice") for key in ("title", "evidence", "change"))
+    assert f"may save about {first['gain_percent']:.0f}%" in page.text(".advice")
     page.click(".advice a")
     assert "here, on matrix" in page.text("tr:focus")

@@ -10,7 +10,7 @@ def test_it_is_the_default_and_fits_a_screen(assay, sampler, shapes):
     lines = done.stderr.splitlines()
     assert done.stdout == "out\n"
     assert len(lines) <= 44 and max(map(len, lines)) <= 80
-    for words in ("overview: ", "CPUs busy", "page faults", " burn ", " sleep", "assay profile, "):
+    for words in ("overview: ", "CPUs busy", "minor faults", " burn ", " sleep", "assay profile, "):
         assert words in done.stderr
     assert done.stderr.index("What to measure next") > done.stderr.index("By wait")
 
@@ -24,7 +24,7 @@ def test_options_before_the_program_need_no_name(assay, shapes):
 
 @pytest.mark.parametrize(
     "scenario, advice",
-    [("split", "assay profile"), ("nap", "assay wait"), ("kernel", "assay traps")],
+    [("split", "assay annotate"), ("nap", "assay wait"), ("kernel", "assay traps")],
 )
 def test_the_next_step_suits_the_program(assay, shapes, scenario, advice):
     copy = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=100"]

@@ -351,7 +351,9 @@ void watcher_finish(struct watcher *watcher)
     for (guint i = 0; i < watcher->sheets->len; i++) {
         const struct timesheet *sheet = watcher->sheets->pdata[i];
         struct tracked_process *process = sheet->tracked->process;
-        if (sheet->thread && !process->command) /* a sampler's records have no arguments */
+        /* A sampler's records have no arguments, and the last look may be from before an exec. */
+        if (sheet->thread && !process->command &&
+            g_strcmp0(sheet->thread->process->path, process->path) == 0)
             process->command = g_strdupv(sheet->thread->process->command);
     }
     tracker_follow_ends(watcher->tracker, watcher->tree);

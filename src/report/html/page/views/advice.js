@@ -1,7 +1,6 @@
 // What to change, with links to the code and the data that it is about.
 import { nameOf, tableOf } from '../data.js';
 import { el, facts } from '../dom.js';
-import { percent } from '../numbers.js';
 
 /**
  * @typedef {import('../data.js').ReportData} ReportData
@@ -35,7 +34,7 @@ export function adviceList(data) {
     el('strong', {}, 'advice'),
     el('div', {},
       el('p', {}, el('b', {}, it.title), it.gain_percent !== null &&
-        el('span', { class: 'faint' }, ` estimated gain: ${percent(it.gain_percent)}`)),
+        el('span', { class: 'faint' }, ` may save about ${it.gain_percent.toFixed(0)}%`)),
       facts([
         ['Where', placeLinks(data, it.place)],
         ['Evidence', it.evidence],
