@@ -1,6 +1,5 @@
 """The examples in --help, the manual pages, and suggestions."""
 
-import os
 import re
 import shlex
 import shutil
@@ -42,12 +41,9 @@ def test_every_example_runs(assay, help_of, compile_program, root, tmp_path):
                 shutil.copy(program, directory / word)
             elif word.endswith(".assay") and before != "-o":
                 shutil.copy(result, directory / word.replace("*", "0"))
-        environment = os.environ | {"PATH": f"{assay.path.parent}:/usr/bin:/bin"}
-        if name == "validate":  # whose verdicts would show in other tests' reports
-            environment["XDG_CACHE_HOME"] = str(directory)
-        done = subprocess.run(["sh", "-ec", examples], cwd=directory, capture_output=True,
-                              text=True, errors="replace", stdin=subprocess.DEVNULL, timeout=300,
-                              env=environment)
+        # Verdicts in the usual cache would show in other tests' reports.
+        variables = {"XDG_CACHE_HOME": directory} if name == "validate" else {}
+        done = assay.shell(examples, cwd=directory, status=None, **variables)
         if name in ("stalls", "uops") and not has_counters:
             assert done.returncode == 0 or "counters" in done.stderr
         else:

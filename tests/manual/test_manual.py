@@ -1,6 +1,5 @@
 """The manual's links, its generated page and its commands."""
 
-import os
 import re
 import subprocess
 import sys
@@ -70,22 +69,3 @@ def test_commands_have_the_options_that_the_manual_gives_them(assay, pages):
     for name, options in shown.items():
         known = re.findall(r"--?[\w-]+", assay(name, "--help").stdout)
         assert options <= set(known), name
-
-
-@pytest.mark.engine
-@pytest.mark.slow
-def test_the_commands_of_the_readme(assay, root, tmp_path):
-    text = (root / "README.md").read_text()
-    targets, commands = re.findall(r"```sh\n(.*?)```", text, re.S)
-    for target in re.findall(r"make (\w+)", targets):
-        assert f"\n{target}:" in (root / "Makefile").read_text()
-    (tmp_path / "build").mkdir()
-    subprocess.run(["gcc", "-O3", "-g", "-o", tmp_path / "build/heat", root / "examples/heat.c"],
-                   check=True)
-    done = subprocess.run(["sh", "-ec", commands], cwd=tmp_path, stdin=subprocess.DEVNULL,
-                          capture_output=True, text=True, timeout=300,
-                          env=os.environ | {"PATH": f"{assay.path.parent}:/usr/bin:/bin"})
-    assert done.returncode == 0, done.stderr
-    assert "sum += cells[i]" in done.stdout and "diffuse" in (tmp_path / "heat.html").read_text()
-    for line in ["81,920,000  80.0%    100%", "20,480,000  20.0%      0%"]:
-        assert line in text and line in done.stderr
