@@ -9,9 +9,11 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static const int *status;
+static uintptr_t stack_start;
 
 __attribute__((noreturn)) static void end_without_memory(void)
 {
@@ -20,6 +22,20 @@ __attribute__((noreturn)) static void end_without_memory(void)
     end = stpcpy(stpcpy(end, shortage_remedy(ENOMEM)), "\n");
     (void)!write(STDERR_FILENO, text, end - text);
     _exit(*status);
+}
+
+static void end_if_stack_is_full(uintptr_t address)
+{
+    enum {
+        AMPLE = 1 << 20
+    };
+    static const char text[] = "assay: its stack is full\n       raise 'ulimit -s' to 1024\n";
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_STACK, &limit) && limit.rlim_cur < AMPLE &&
+        stack_start - address < 2 * (uintptr_t)AMPLE) {
+        (void)!write(STDERR_FILENO, text, sizeof(text) - 1);
+        _exit(*status);
+    }
 }
 
 static void on_glib_error(const char *domain, GLogLevelFlags level, const char *text, void *unused)
@@ -37,6 +53,8 @@ static void on_crash(int number, siginfo_t *info, void *unused)
         PROBE_SIZE = 1 << 20
     };
     bool is_ours = info->si_code > 0 || info->si_pid == getpid();
+    if (number == SIGSEGV && info->si_code > 0)
+        end_if_stack_is_full((uintptr_t)info->si_addr);
     if (is_ours && (errno == ENOMEM || mmap(NULL, PROBE_SIZE, PROT_WRITE,
                                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED))
         end_without_memory();
@@ -74,6 +92,7 @@ void mishaps_prepare(const int *failure_status)
 {
     static char stack[64 << 10];
     status = failure_status;
+    stack_start = (uintptr_t)__builtin_frame_address(0);
     sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
     handle(SIGABRT, on_crash);
     handle(SIGSEGV, on_crash);

@@ -36,6 +36,14 @@ def test_few_descriptors(assay, attempt, kind):
     assert worked[-1]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", EVERYTHING)
+def test_a_small_stack(assay, attempt, kind):
+    worked = [judge(assay, kind, attempt(limits=dict(STACK=limit * KIB)), "ulimit -s")
+              for limit in (40, 256)]
+    assert worked[-1]
+
+
 def test_counters_leave_some_descriptors(assay, software_events):
     events = ",".join(["task-clock", "page-faults", "cpu-clock", "minor-faults", "major-faults"])
     script = "import os, sys, threading as t\n" \

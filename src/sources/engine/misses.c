@@ -159,7 +159,8 @@ static void add_findings(const struct misses *misses)
     if (observations & LEDGER_SAW_NO_FRAMES)
         store_add_finding(store, "no-call-sites", SEVERITY_NOTE,
                           "The engine could not follow this program's calls, so some heap blocks "
-                          "are not named after the code that allocated them.");
+                          "are not named after the code that allocated them. The causes are a hard "
+                          "'ulimit -v' or 'ulimit -d', strict overcommit, and plain-returns.");
 }
 
 void misses_finish(struct misses *misses)
