@@ -27,7 +27,7 @@ struct target {
 struct predictor {
     uint64_t directions, path;
     uint32_t return_count, returns[RETURN_DEPTH];
-    int8_t streaks[1 << STREAK_BITS]; /* taken so many times in a row; negative if not taken */
+    int8_t streaks[1 << STREAK_BITS]; /* taken so many times in a row; inverted if not taken */
     int8_t weights[LENGTH_OF(direction_lengths)][1 << WEIGHT_BITS];
     struct target targets[LENGTH_OF(path_lengths)][1 << TARGET_BITS];
 };
@@ -85,14 +85,14 @@ static __attribute__((noinline)) void train(struct predictor *predictor, uint32_
 }
 
 INLINE bool misses_direction(struct predictor *predictor, uint64_t directions, uint32_t site,
-                             bool taken)
+                             int fell_through)
 {
     int8_t *streak = &predictor->streaks[site % LENGTH_OF(predictor->streaks)];
-    int sum = 0, step = 2 * taken - 1, agreeing = *streak * step;
-    if (agreeing == LONG_STREAK) /* most branches go only one way, and need no history */
+    int sum = 0, step = fell_through | 1, agreeing = *streak ^ fell_through;
+    if (__builtin_expect(agreeing == LONG_STREAK, 1)) /* most go one way, and need no history */
         return false;
-    *streak = (int8_t)(step + (*streak & -(agreeing > 0)));
-    if (agreeing == -LONG_STREAK)
+    *streak = (int8_t)(((agreeing + 1) & -(agreeing >= 0)) ^ fell_through);
+    if (agreeing == ~LONG_STREAK)
         return true;
 #pragma GCC unroll 8
     for (size_t i = 0; i < LENGTH_OF(direction_lengths); i++)
@@ -100,7 +100,7 @@ INLINE bool misses_direction(struct predictor *predictor, uint64_t directions, u
     if (__builtin_expect(sum * step >= CONFIDENT, 1))
         return false;
     train(predictor, site, directions, step);
-    return (sum > 0) != taken;
+    return (sum > 0) != !fell_through;
 }
 
 /* The longest path that has an entry predicts. A miss makes an entry for the next longer one. */
@@ -138,12 +138,12 @@ void predictor_drain(struct models *models)
     for (const uint32_t *hashes = site_hashes; branch < end; branch++) {
         uint32_t counter = branch->site / BRANCH_KINDS, site = hashes[counter];
         enum branch_kind kind = branch->site % BRANCH_KINDS;
-        if (kind == BRANCH_CONDITIONAL) {
-            bool taken = !branch->outcome;
-            if (misses_direction(predictor, directions, site, taken))
+        if (__builtin_expect(kind == BRANCH_CONDITIONAL, 1)) {
+            int64_t fell_through = (int8_t)branch->outcome; /* all ones, or 0 */
+            if (misses_direction(predictor, directions, site, (int)fell_through))
                 slab[counter]++;
-            directions = directions << 1 | taken;
-            path += (path + (site & 7)) & -(uint64_t)taken; /* a shift, if it is taken */
+            directions = 2 * directions - fell_through;
+            path += (path + (site & 7)) & ~fell_through; /* a shift, if it is taken */
         } else if (kind == BRANCH_CALL) {
             predictor->returns[predictor->return_count++ % RETURN_DEPTH] = branch->outcome;
             path = path << 1 ^ (branch->outcome & 7);

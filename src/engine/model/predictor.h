@@ -8,7 +8,7 @@
 #include "engine/model/model.h"
 
 enum branch_kind {
-    BRANCH_CONDITIONAL, /* the outcome is 1 if it fell through */
+    BRANCH_CONDITIONAL, /* the outcome is 0xff if it fell through */
     BRANCH_INDIRECT,    /* the outcome is the low half of the target */
     BRANCH_RETURN,
     BRANCH_CALL, /* the outcome is the low half of the return address */

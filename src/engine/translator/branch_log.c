@@ -63,7 +63,7 @@ void emit_log_not_taken(void)
     if (!models_branches)
         return;
     emit_memory(OP_STORE_BYTE, 0, in_log(OUTCOME - ENTRY));
-    EMIT(1);
+    EMIT(0xff);
 }
 
 void emit_log_call(const struct builder *builder)
