@@ -39,9 +39,40 @@ static struct focus *obtain(struct foci *foci, struct row_key key)
     return focus;
 }
 
-static void add_spot(struct collector *collector, struct spot spot)
+static int heavier_spot(const void *first, const void *second)
 {
-    struct place place = spot.place, last = collector->place;
+    const struct spot *a = first, *b = second;
+    return (a->weight < b->weight) - (a->weight > b->weight);
+}
+
+static void add_to_rest(struct focus *focus, struct spot spot)
+{
+    focus->rest = focus->rest ?: g_array_new(false, false, sizeof(struct spot));
+    struct spot *rest = (struct spot *)focus->rest->data;
+    guint i = 0;
+    while (i < focus->rest->len && rest[i].place.module != spot.place.module)
+        i++;
+    if (i < focus->rest->len)
+        rest[i].weight += spot.weight;
+    else
+        g_array_append_val(focus->rest, spot);
+}
+
+/* Keeps the heaviest, so that memory does not grow with the code that ran in each thread. */
+static void prune(struct focus *focus)
+{
+    g_array_sort(focus->spots, heavier_spot);
+    if (focus->spots->len <= FOCUS_SPOTS)
+        return;
+    focus->too_light = focus_spot(focus, FOCUS_SPOTS - 1)->weight;
+    for (guint i = FOCUS_SPOTS; i < focus->spots->len; i++)
+        add_to_rest(focus, *focus_spot(focus, i));
+    g_array_set_size(focus->spots, FOCUS_SPOTS);
+}
+
+static struct focus *focus_at(struct collector *collector, struct place place)
+{
+    struct place last = collector->place;
     if (place.address >= collector->end || place.address < last.address ||
         place.scope != last.scope || place.module != last.module || place.stack != last.stack) {
         struct row_key key = { 0 };
@@ -50,17 +81,36 @@ static void add_spot(struct collector *collector, struct spot spot)
         collector->place = place;
         collector->focus = key.owner ? obtain(collector->foci, key) : NULL;
     }
-    if (collector->focus) {
-        collector->focus->weight += spot.weight;
-        g_array_append_val(collector->focus->spots, spot);
-    }
+    return collector->focus;
+}
+
+static void add_spot(struct collector *collector, struct spot spot)
+{
+    struct focus *focus = focus_at(collector, spot.place);
+    if (!focus)
+        return;
+    focus->weight += spot.weight;
+    if (spot.weight <= focus->too_light)
+        add_to_rest(focus, spot);
+    else if (g_array_append_val(focus->spots, spot)->len == 2 * FOCUS_SPOTS && !collector->minus)
+        prune(focus);
 }
 
 static void take_executions(void *context, struct place place, uint64_t executions,
                             const uint32_t *forms, size_t count)
 {
     struct collector *collector = context;
-    for (size_t i = 0; executions && i < count; i++) {
+    uint64_t amount = 0;
+    for (size_t i = 0; i < count; i++)
+        amount += collector->amounts[forms[i]];
+    if (!executions || !amount)
+        return;
+    focus_at(collector, place);
+    if (collector->end == UINT64_MAX && !collector->grouping->is_by_code) {
+        add_spot(collector, (struct spot){ place, executions * amount });
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
         if (collector->amounts[forms[i]])
             add_spot(collector, (struct spot){ place, executions * collector->amounts[forms[i]] });
         place.address += result_form(collector->result, forms[i])->length;
@@ -77,12 +127,6 @@ static void take_value(void *context, struct place place, uint32_t quantity, uin
 static int heavier_focus(const void *first, const void *second)
 {
     const struct focus *a = *(struct focus *const *)first, *b = *(struct focus *const *)second;
-    return (a->weight < b->weight) - (a->weight > b->weight);
-}
-
-static int heavier_spot(const void *first, const void *second)
-{
-    const struct spot *a = first, *b = second;
     return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
@@ -112,6 +156,7 @@ static void settle(struct focus *focus)
 static void destroy_focus(void *focus)
 {
     g_array_unref(((struct focus *)focus)->spots);
+    g_clear_pointer(&((struct focus *)focus)->rest, g_array_unref);
     g_free(focus);
 }
 
@@ -144,12 +189,16 @@ struct error *foci_collect(struct result *result, const struct grouping *groupin
         if (is_kept && weighing.minus)
             settle(focus);
         if (is_kept && focus->weight) {
-            g_array_sort(focus->spots, heavier_spot);
+            prune(focus);
+            if (focus->rest)
+                g_array_append_vals(focus->spots, focus->rest->data, focus->rest->len);
         } else {
             g_hash_table_remove(foci->by_key, focus);
             g_ptr_array_remove_index(foci->all, i);
         }
     }
+    for (guint i = 0; i < foci->all->len; i++)
+        ((struct focus *)foci->all->pdata[i])->rank = i;
     *ret = g_steal_pointer(&foci);
     return NULL;
 }

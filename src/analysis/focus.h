@@ -3,6 +3,10 @@
 
 #include "analysis/grouping.h"
 
+enum {
+    FOCUS_SPOTS = 256
+};
+
 struct spot {
     struct place place;
     uint64_t weight;
@@ -11,7 +15,13 @@ struct spot {
 struct focus {
     struct row_key key;
     uint64_t weight;
-    GArray *spots; /* the heaviest first */
+    GArray
+        *spots; /* the heaviest first; after FOCUS_SPOTS of them, one for the rest of each module */
+    guint rank; /* its index in foci.all */
+
+    /* While they are collected. */
+    GArray *rest;
+    uint64_t too_light;
 };
 
 struct foci {

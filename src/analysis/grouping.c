@@ -213,8 +213,8 @@ static uint64_t locate_line(const struct site *at, struct row_key *ret)
 {
     struct span line;
     if (!find_line(at->result, at->place, &line)) {
-        locate_function(at, ret);
-        return at->place.address + 1;
+        uint64_t end = locate_function(at, ret);
+        return at->place.level ? at->place.address + 1 : MIN(end, line.end);
     }
     *ret = (struct row_key){ at->place.module, line.number, line.name };
     return line.end;

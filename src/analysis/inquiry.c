@@ -92,10 +92,8 @@ bool inquiry_admits(const struct inquiry *inquiry, const struct row *row)
 {
     if (!inquiry->foci)
         return true;
-    const GPtrArray *all = inquiry->foci->all;
     const struct focus *focus = foci_find(inquiry->foci, &row->key);
-    guint last = MIN(all->len, rows_considered(inquiry->rule)) - 1;
-    return focus && focus->weight >= ((const struct focus *)all->pdata[last])->weight;
+    return focus && focus->rank < rows_considered(inquiry->rule);
 }
 
 struct worth inquiry_weigh(const struct inquiry *inquiry, const struct row *row, double gain)

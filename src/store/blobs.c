@@ -100,7 +100,8 @@ bool blobs_take(struct result *result, int64_t row, int64_t kind, uint32_t modul
 bool result_find_function(const struct result *result, uint32_t module, uint64_t address,
                           struct span *ret)
 {
-    const struct span *span = spans_find(result_module(result, module)->functions, address);
+    struct stored_module *owner = &g_array_index(result->modules, struct stored_module, module);
+    const struct span *span = spans_find(owner->functions, address, &owner->function_hint);
     if (span)
         *ret = *span;
     return span != NULL;

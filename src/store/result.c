@@ -283,6 +283,7 @@ static void clear_module(void *element)
     g_clear_pointer(&module->lines, g_array_unref);
     g_clear_pointer(&module->functions_by_symbol, g_hash_table_destroy);
     binary_close(module->debug_file);
+    g_free(module->recent_lines);
 }
 
 static struct result *create(const char *path)

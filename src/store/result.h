@@ -30,8 +30,10 @@ struct stored_module {
     struct module module;
     const char *name; /* the last part of its path */
     GArray *functions, *lines;
-    int64_t lines_blob;        /* 0 if the result has none */
-    struct binary *debug_file; /* where lines come from then */
+    guint function_hint, line_hint; /* for spans_find */
+    int64_t lines_blob;             /* 0 if the result has none */
+    struct binary *debug_file;      /* where lines come from then */
+    struct span *recent_lines;      /* of those, by address */
     bool sought_debug_file;
     GHashTable *functions_by_symbol;
 };
@@ -95,6 +97,7 @@ enum line_sources {
 
 /* Needed once before result_find_line, or anything about inlined functions. */
 MUST_CHECK struct error *result_open_lines(struct result *result, enum line_sources sources);
+/* False if there is none; then ret->end is where there may be one again. */
 bool result_find_line(const struct result *result, uint32_t module, uint64_t address,
                       struct span *ret);
 

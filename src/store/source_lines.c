@@ -2,6 +2,10 @@
 #include "store/blobs.h"
 #include "symbols/binary.h"
 
+enum {
+    RECENT_LINES = 1 << 16
+};
+
 struct error *result_open_lines(struct result *result, enum line_sources sources)
 {
     for (guint number = 1; number < result->modules->len; number++) {
@@ -14,31 +18,43 @@ struct error *result_open_lines(struct result *result, enum line_sources sources
             continue;
         if (!it->lines_blob && it->module.build_id)
             it->debug_file = binary_open_build(it->module.path, it->module.build_id);
+        if (it->debug_file && !binary_has_lines(it->debug_file))
+            g_clear_pointer(&it->debug_file, binary_close);
         it->sought_debug_file = true;
     }
     return NULL;
 }
 
+/* Every process and thread asks again about the code that it ran. */
+static const struct span *read_line(struct stored_module *owner, uint64_t address)
+{
+    owner->recent_lines = owner->recent_lines ?: g_new0(struct span, RECENT_LINES);
+    struct span *recent = &owner->recent_lines[address / 4 % RECENT_LINES];
+    if (recent->start != address || !recent->end) {
+        struct source_line line;
+        binary_find_line(owner->debug_file, address, &line);
+        *recent = (struct span){ address, line.end, line.line, line.file, line.inlined };
+    }
+    return recent;
+}
+
 bool result_find_line(const struct result *result, uint32_t module, uint64_t address,
                       struct span *ret)
 {
-    const struct stored_module *owner = result_module(result, module);
-    const struct span *span = spans_find(owner->lines, address);
-    struct source_line line;
-    if (span && span->name)
-        *ret = *span;
-    else if (owner->debug_file && binary_find_line(owner->debug_file, address, &line))
-        *ret = (struct span){ address, line.end, line.line, line.file, line.inlined };
-    else
-        return false;
-    return true;
+    struct stored_module *owner = &g_array_index(result->modules, struct stored_module, module);
+    const struct span *span = owner->debug_file
+                                  ? read_line(owner, address)
+                                  : spans_find(owner->lines, address, &owner->line_hint);
+    *ret = span ? *span : (struct span){ .end = owner->lines ? address + 1 : UINT64_MAX };
+    return ret->name != NULL;
 }
 
 /* Returns how many levels there are, and sets `ret` if `level` is one of them. */
 static uint32_t find_levels(const struct result *result, struct place place, struct span *ret)
 {
-    const struct stored_module *owner = result_module(result, place.module);
-    const struct span *span = spans_find(owner->lines, place.address);
+    struct stored_module *owner =
+        &g_array_index(result->modules, struct stored_module, place.module);
+    const struct span *span = spans_find(owner->lines, place.address, &owner->line_hint);
     uint32_t count = 0;
     if (span) {
         const struct span *first = (const struct span *)owner->lines->data;

@@ -1,5 +1,9 @@
 #include "store/spans.h"
 
+enum {
+    NEARBY = 8
+};
+
 void span_packer_init(struct span_packer *packer)
 {
     *packer = (struct span_packer){ g_string_new(NULL), g_hash_table_new(NULL, NULL) };
@@ -67,9 +71,17 @@ static int compare_address(const void *key, const void *element)
     return (address >= span->end) - (address < span->start);
 }
 
-const struct span *spans_find(const GArray *spans, uint64_t address)
+const struct span *spans_find(const GArray *spans, uint64_t address, guint *hint)
 {
     if (!spans || !spans->len)
         return NULL;
-    return bsearch(&address, spans->data, spans->len, sizeof(struct span), compare_address);
+    const struct span *all = (const struct span *)spans->data;
+    for (guint i = *hint; i < MIN(spans->len, *hint + NEARBY) && all[i].start <= address; i++) {
+        if (address < all[i].end)
+            return &all[*hint = i];
+    }
+    const struct span *found = bsearch(&address, all, spans->len, sizeof(*all), compare_address);
+    if (found)
+        *hint = found - all;
+    return found;
 }

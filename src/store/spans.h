@@ -25,5 +25,6 @@ GString *span_packer_finish(struct span_packer *packer);
 /* Returns struct span, with strings that point into the input. Check in->failed. */
 GArray *spans_unpack(struct unpacker *in);
 
-/* The span that holds `address`, or NULL. Accepts a NULL list. */
-const struct span *spans_find(const GArray *spans, uint64_t address);
+/* The span that holds `address`, or NULL. Accepts a NULL list. `hint` starts as 0 and keeps where
+ * the last one was, since most addresses follow the one before. */
+const struct span *spans_find(const GArray *spans, uint64_t address, guint *hint);

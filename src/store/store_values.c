@@ -97,14 +97,15 @@ void store_add_executions(struct store *store, uint32_t scope, uint32_t module, 
     while (executions && count) {
         size_t length = MIN(count, MAX_RUN_LENGTH);
         begin_record(store, RECORD_EXECUTIONS, length, scope, module, address);
-        pack_number(store->values, executions);
+        uint8_t *at = pack_number_at(pack_reserve(store->values, length + 1), executions);
         for (size_t i = 0; i < length; i++) {
             struct form *form = &g_array_index(store->forms, struct form, forms[i]);
-            pack_number(store->values, forms[i]);
+            at = pack_number_at(at, forms[i]);
             form->executions += executions;
             address_set_add(addresses, address);
             address += form->length;
         }
+        pack_up_to(store->values, at);
         store->address = address;
         forms += length;
         count -= length;

@@ -107,6 +107,7 @@ struct source_line {
 
 /* Whether the file itself holds line tables, as against a separate debug file. Cheap. */
 bool binary_has_own_lines(const struct binary *binary);
+bool binary_has_lines(struct binary *binary); /* in either */
 
 /* False if `address` has no line; ret->end is set even then. Reads only the compilation unit that
  * holds the address, from the file itself or else from its separate debug file. */

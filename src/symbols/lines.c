@@ -38,6 +38,11 @@ bool binary_has_own_lines(const struct binary *binary)
     return has_lines(binary->file);
 }
 
+bool binary_has_lines(struct binary *binary)
+{
+    return has_lines(binary->file) || has_lines(binary_debug_file(binary));
+}
+
 /* A unit is read once, so its pages need not stay. */
 static void note_visit(struct line_index *index)
 {

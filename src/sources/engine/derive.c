@@ -196,8 +196,8 @@ static void solve(struct derivation *derivation, uint32_t first, uint32_t count)
     uint64_t flow = 0;
     for (uint32_t i = 0; i < count; i++) {
         struct slot *slot = &slots[i];
-        if (slot->cuts & CUT_LANDING)
-            flow = slot->landed;
+        /* No branch, since landings come in no order. `landed` is 0 elsewhere. */
+        flow = flow * !(slot->cuts & CUT_LANDING) + slot->landed;
         if (slot->cuts & CUT_LOOP_HEAD) {
             steps[slot->loop->at - first].taken += clamp(derivation, slot->loop->value - flow);
             flow = slot->loop->value;

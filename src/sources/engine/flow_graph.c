@@ -131,37 +131,38 @@ static bool add_wrapper(struct flow_graph *graph, const struct ledger_wrapper *w
 static bool add_edge(struct flow_graph *graph, const struct record *record)
 {
     const struct ledger_edge *written = record->data;
-    struct edge edge = { .at = written->at, .to = written->to, .type = record->type };
+    struct edge *edge = &graph->edges[graph->size.edges]; /* copying bit fields would stall */
+    *edge = (struct edge){ .at = written->at, .to = written->to, .type = record->type };
     if (record->type == LEDGER_ARC) {
         struct arc arc = { record->data, ((const struct ledger_arc *)record->data)->parent };
         if (arc.parent != LEDGER_NONE && arc.parent >= graph->size.arcs)
             return false;
-        graph->arcs[edge.to = graph->size.arcs++] = arc;
+        graph->arcs[edge->to = graph->size.arcs++] = arc;
     }
     if (record->type == LEDGER_LANDING)
-        edge.at = edge.to;
+        edge->at = edge->to;
     if (record->type == LEDGER_OBJECT)
-        graph->objects[edge.to = graph->size.objects++] = (struct object){ *record };
+        graph->objects[edge->to = graph->size.objects++] = (struct object){ *record };
     if (record->type == LEDGER_SHARED_WRITE)
-        graph->shared_writes[edge.to = graph->size.shared_writes++] = record->data;
+        graph->shared_writes[edge->to = graph->size.shared_writes++] = record->data;
     if (record->type == LEDGER_REGION) {
         graph->regions[graph->size.regions] = (struct region){ *record };
-        edge.to = ++graph->size.regions;
+        edge->to = ++graph->size.regions;
     }
     if (is_owned(record->type)) {
-        if (edge.at >= graph->size.positions)
+        if (edge->at >= graph->size.positions)
             return false;
-        edge.owner = flow_graph_fragment_at(graph, edge.at);
-        struct fragment *owner = &graph->fragments[edge.owner];
-        if ((record->type == LEDGER_SKIP && (edge.to <= edge.at || edge.to >= owner[1].first)) ||
-            (record->type == LEDGER_LOOP && (edge.to > edge.at || edge.to < owner->first)))
+        edge->owner = flow_graph_fragment_at(graph, edge->at);
+        struct fragment *owner = &graph->fragments[edge->owner];
+        if ((record->type == LEDGER_SKIP && (edge->to <= edge->at || edge->to >= owner[1].first)) ||
+            (record->type == LEDGER_LOOP && (edge->to > edge->at || edge->to < owner->first)))
             return false;
-        edge.previous = owner->last_edge;
+        edge->previous = owner->last_edge;
         owner->last_edge = graph->size.edges;
     }
     for (unsigned i = 0; i < counter_counts[record->type]; i++)
         graph->counters[graph->size.counters++] = (struct counter){ graph->size.edges, i };
-    graph->edges[graph->size.edges++] = edge;
+    graph->size.edges++;
     return true;
 }
 
