@@ -2,6 +2,7 @@
 
 #include "analysis/matches.h"
 #include "base/numeral.h"
+#include "base/order.h"
 
 #include <math.h>
 
@@ -123,7 +124,7 @@ static int compare_advice(const void *first, const void *second)
 {
     const struct advice *a = first, *b = second;
     double gains[] = { fmax(a->gain_seconds, -1), fmax(b->gain_seconds, -1) };
-    return (gains[0] < gains[1]) - (gains[0] > gains[1]);
+    return ORDER(gains[1], gains[0]);
 }
 
 static struct error *apply_rules(const GArray *rules, GArray *witnesses, struct counsel *counsel)

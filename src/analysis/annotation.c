@@ -2,6 +2,7 @@
 
 #include "analysis/annotation_parts.h"
 #include "analysis/functions.h"
+#include "base/order.h"
 
 #include <math.h>
 
@@ -137,7 +138,7 @@ static int by_first_value(const void *first, const void *second)
 {
     long double a = first_value(&(*(struct annotation *const *)first)->values);
     long double b = first_value(&(*(struct annotation *const *)second)->values);
-    return (a < b) - (a > b);
+    return ORDER(b, a);
 }
 
 struct error *annotations_create(struct summary *summary, const struct annotation_request *request,

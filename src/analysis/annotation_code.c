@@ -1,5 +1,6 @@
 #include "analysis/annotation_parts.h"
 
+#include "base/order.h"
 #include "isa/disassemble.h"
 #include "symbols/binary.h"
 #include "symbols/frame_rules.h"
@@ -12,7 +13,7 @@ static struct annotated_instruction *instruction_at(const GArray *instructions, 
 static int by_address(const void *first, const void *second)
 {
     const struct annotated_instruction *a = first, *b = second;
-    return (a->address > b->address) - (a->address < b->address);
+    return ORDER(a->address, b->address);
 }
 
 struct listing {

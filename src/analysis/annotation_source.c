@@ -1,5 +1,7 @@
 #include "analysis/annotation_parts.h"
 
+#include "base/order.h"
+
 static struct annotated_line *line_at(const GArray *lines, guint index)
 {
     return &g_array_index(lines, struct annotated_line, index);
@@ -11,7 +13,7 @@ static int by_place(const void *first, const void *second, void *own_file)
     const struct annotated_line *a = first, *b = second;
     return (g_strcmp0(b->file, own_file) == 0) - (g_strcmp0(a->file, own_file) == 0)
                ?: strcmp(a->file, b->file)
-               ?: (a->number > b->number) - (a->number < b->number)
+               ?: ORDER(a->number, b->number)
                ?: !a->values.of_column - !b->values.of_column;
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/call_graph.h"
 #include "analysis/gaps.h"
+#include "base/order.h"
 
 #include <math.h>
 
@@ -384,7 +385,7 @@ static void find_unplaced(const struct collector *collector)
 static int by_first_sum(const void *first, const void *second)
 {
     const struct row *a = *(struct row *const *)first, *b = *(struct row *const *)second;
-    return (a->sums[1] < b->sums[1]) - (a->sums[1] > b->sums[1]);
+    return ORDER(b->sums[1], a->sums[1]);
 }
 
 /* Replaces the rows, which are by label, with those of grouping->fold. */
@@ -545,7 +546,7 @@ static int compare_rows(const void *first, const void *second)
         return a->rank < b->rank ? 1 : -1;
     if (a->key.owner != b->key.owner)
         return a->key.owner < b->key.owner ? -1 : 1;
-    return (a->key.number > b->key.number) - (a->key.number < b->key.number);
+    return ORDER(a->key.number, b->key.number);
 }
 
 static int compare_keys(const void *first, const void *second)
@@ -553,7 +554,7 @@ static int compare_keys(const void *first, const void *second)
     const struct row *a = *(struct row *const *)first, *b = *(struct row *const *)second;
     if (!a->key.owner || !b->key.owner)
         return !a->key.owner - !b->key.owner;
-    return (a->key.number > b->key.number) - (a->key.number < b->key.number);
+    return ORDER(a->key.number, b->key.number);
 }
 
 static struct error *create_rows(struct summary *summary, const struct grouping *grouping,

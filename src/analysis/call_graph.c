@@ -1,5 +1,6 @@
 #include "analysis/call_graph.h"
 
+#include "base/order.h"
 #include "symbols/binary.h"
 
 struct builder {
@@ -104,7 +105,7 @@ static int compare_arcs(const void *first, const void *second)
     const struct call_arc *b = *(struct call_arc *const *)second;
     if (a->inclusive != b->inclusive)
         return a->inclusive < b->inclusive ? 1 : -1;
-    return (a->calls < b->calls) - (a->calls > b->calls);
+    return ORDER(b->calls, a->calls);
 }
 
 static void sort_node(void *key, void *value, void *unused)

@@ -18,12 +18,6 @@ struct citing {
     const char *earliest;
 };
 
-static const char *keep_text(struct citing *citing, char *text)
-{
-    g_autofree char *owned = text;
-    return g_string_chunk_insert(citing->summary->definitions->strings, owned);
-}
-
 static bool has_model(const struct result *result, const char *setting)
 {
     for (guint i = 0; i < result->settings->len; i++) {
@@ -44,13 +38,12 @@ static void cite_failure(struct citing *citing, const struct kept_verdict *kept,
     struct finding finding = {
         is_model ? "model-disagrees" : "validation-failed",
         is_model ? SEVERITY_NOTE : SEVERITY_WARNING,
-        keep_text(
-            citing,
-            g_strdup_printf("Validation of this machine on %s%s%s: %s %s%s." FINDING_NEXT
-                            "assay validate %s%s",
-                            kept->date, *kept->basis ? ", with " : "", kept->basis, name,
-                            is_model || kept->kind == VERDICT_DEAD ? "is " : "", kept->text, quoted,
-                            g_str_has_prefix(kept->basis, KEPT_PROGRAM) ? " -- PROGRAM" : "")),
+        text_keep(citing->summary->definitions->strings,
+                  "Validation of this machine on %s%s%s: %s %s%s." FINDING_NEXT
+                  "assay validate %s%s",
+                  kept->date, *kept->basis ? ", with " : "", kept->basis, name,
+                  is_model || kept->kind == VERDICT_DEAD ? "is " : "", kept->text, quoted,
+                  g_str_has_prefix(kept->basis, KEPT_PROGRAM) ? " -- PROGRAM" : ""),
     };
     g_array_append_val(citing->summary->findings, finding);
 }
@@ -105,7 +98,7 @@ static struct error *cite_events(struct citing *citing)
 
 static void conclude(struct citing *citing)
 {
-    GString *text = g_string_new("");
+    g_autoptr(GString) text = g_string_new("");
     g_string_printf(text, "Validated on this machine on %s", citing->earliest);
     for (unsigned i = 0; i < MIN(names_count(citing->texts), MAX_LISTED); i++) {
         g_autofree char *list =
@@ -114,7 +107,8 @@ static void conclude(struct citing *citing)
     }
     g_string_append(text, ". 'assay validate' gives the details.");
     struct finding finding = { "validated", SEVERITY_NOTE,
-                               keep_text(citing, g_string_free(text, false)) };
+                               g_string_chunk_insert(citing->summary->definitions->strings,
+                                                     text->str) };
     g_array_append_val(citing->summary->findings, finding);
 }
 

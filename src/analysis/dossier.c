@@ -12,12 +12,6 @@ enum {
     MAX_RESULTS_SEARCHED = 200
 };
 
-bool figure_is_inflated(const struct figure *figure)
-{
-    return figure->provenance.origin == ORIGIN_OS && figure->provenance.note &&
-           quantity_divisor(figure->definition) != 1;
-}
-
 double dossier_total(const struct dossier *dossier, const char *quantity)
 {
     for (guint i = 0; i < dossier->summaries->len; i++) {

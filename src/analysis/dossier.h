@@ -17,9 +17,6 @@ MUST_CHECK struct error *dossier_create(GPtrArray *summaries, struct dossier **r
 void dossier_destroy(struct dossier *dossier); /* accepts NULL */
 DEFINE_SCOPED(dossier, dossier_destroy)
 
-/* Whether a figure includes the cost of the engine. */
-bool figure_is_inflated(const struct figure *figure);
-
 /* From the first result that has it; NAN if none does, or only an inflated one. */
 double dossier_total(const struct dossier *dossier, const char *quantity);
 

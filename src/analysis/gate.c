@@ -13,13 +13,13 @@ struct gate {
     GHashTable *rows; /* struct row_changes, by "GROUPING QUANTITY" */
 };
 
-const char *verdict_name(enum verdict verdict)
+const char *gate_verdict_name(enum gate_verdict verdict)
 {
     return (const char *const[]){ "passed", "failed", "missing", "not comparable" }[verdict];
 }
 
 /* Takes over `reason`. */
-static void refuse(const struct gate *gate, struct judgement *judgement, enum verdict verdict,
+static void refuse(const struct gate *gate, struct judgement *judgement, enum gate_verdict verdict,
                    char *reason)
 {
     judgement->verdict = verdict;
@@ -31,7 +31,7 @@ static void check_sources(const struct gate *gate, struct judgement *judgement,
                           const struct provenance *old, const struct provenance *new)
 {
     if (!provenances_are_comparable(old, new))
-        refuse(gate, judgement, VERDICT_NOT_COMPARABLE,
+        refuse(gate, judgement, GATE_NOT_COMPARABLE,
                g_strdup_printf(
                    "it was %s, and is now %s",
                    old->origin == new->origin ? old->note ?: "native" : origin_name(old->origin),
@@ -53,7 +53,7 @@ static const struct figure_change *find_total(const struct gate *gate, const cha
     }
     if (!figure) {
         const char *meant = suggest(name, names_of(known));
-        refuse(gate, judgement, VERDICT_MISSING,
+        refuse(gate, judgement, GATE_MISSING,
                g_strdup_printf("neither result has '%s'%s%s%s", name,
                                meant ? "; did you mean '" : "", meant ?: "", meant ? "'?" : ""));
         return NULL;
@@ -61,7 +61,7 @@ static const struct figure_change *find_total(const struct gate *gate, const cha
     FOR_EACH_SIDE(side)
     {
         if (isnan(figure->change.values[side]))
-            refuse(gate, judgement, VERDICT_MISSING,
+            refuse(gate, judgement, GATE_MISSING,
                    g_strdup_printf("%s is unavailable in the %s result: %s", name, side_names[side],
                                    figure->provenances[side].note ?: "it was not counted"));
     }
@@ -152,7 +152,7 @@ static struct error *find_place(const struct gate *gate, struct judgement *judge
     const struct row_changes *rows;
     g_autoptr(error_value) error = rows_for(gate, by, name, &rows);
     if (error || !rows->columns->len) {
-        refuse(gate, judgement, VERDICT_MISSING,
+        refuse(gate, judgement, GATE_MISSING,
                error ? g_strjoin("; ", error->cause, error->remedy, NULL)
                      : g_strdup_printf("the results do not both have %s by %s", name, by));
         return NULL;
@@ -173,7 +173,7 @@ static struct error *find_place(const struct gate *gate, struct judgement *judge
             continue;
         judgement->change.values[side] = NAN;
         const char *where = counts[OLD] || counts[NEW] ? side_names[side] : "old or the new";
-        refuse(gate, judgement, VERDICT_MISSING,
+        refuse(gate, judgement, GATE_MISSING,
                counts[side] ? g_strdup_printf("%s '%s' has no %s in the %s result", by,
                                               limit->place, name, where)
                             : g_strdup_printf("there is no %s '%s' in the %s result", by,
@@ -211,9 +211,9 @@ static struct error *judge(const struct gate *gate, struct judgement *judgement)
         return error_create("leave out the unit", "'%s' is a time, but %s is not", limit->text,
                             limit->quantity);
     if (!gate->comparison->is_comparable)
-        refuse(gate, judgement, VERDICT_NOT_COMPARABLE, g_strdup("the runs cannot be compared"));
+        refuse(gate, judgement, GATE_NOT_COMPARABLE, g_strdup("the runs cannot be compared"));
     else if (exceeds(limit, &judgement->change))
-        judgement->verdict = VERDICT_EXCEEDED;
+        judgement->verdict = GATE_EXCEEDED;
     return NULL;
 }
 
@@ -241,6 +241,6 @@ guint gate_count_failures(const GArray *judgements)
 {
     guint count = 0;
     for (guint i = 0; i < judgements->len; i++)
-        count += g_array_index(judgements, struct judgement, i).verdict != VERDICT_PASSED;
+        count += g_array_index(judgements, struct judgement, i).verdict != GATE_PASSED;
     return count;
 }

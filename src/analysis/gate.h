@@ -4,16 +4,16 @@
 #include "analysis/comparison.h"
 #include "plan/gate_limits.h"
 
-enum verdict {
-    VERDICT_PASSED,
-    VERDICT_EXCEEDED,
-    VERDICT_MISSING,
-    VERDICT_NOT_COMPARABLE,
+enum gate_verdict {
+    GATE_PASSED,
+    GATE_EXCEEDED,
+    GATE_MISSING,
+    GATE_NOT_COMPARABLE,
 };
 
 struct judgement {
     const struct limit *limit;
-    enum verdict verdict;
+    enum gate_verdict verdict;
     struct change change;
     const char *unit;
     const char *reason; /* for the last two verdicts; lasts as long as the comparison */
@@ -24,4 +24,4 @@ MUST_CHECK struct error *gate_judge(const struct comparison *comparison, const G
                                     GArray **ret);
 guint gate_count_failures(const GArray *judgements);
 
-const char *verdict_name(enum verdict verdict);
+const char *gate_verdict_name(enum gate_verdict verdict);

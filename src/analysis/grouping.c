@@ -7,6 +7,7 @@
 #include "analysis/paths.h"
 #include "analysis/ranks.h"
 #include "analysis/region_grouping.h"
+#include "base/containers.h"
 #include "base/suggest.h"
 #include "base/text.h"
 
@@ -19,7 +20,7 @@ guint row_key_hash(const void *key)
 {
     const struct row_key *it = key;
     uint64_t mixed = (it->owner << 40) + it->number + (uintptr_t)it->tag * 31;
-    return mixed * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return hash_of_word(mixed);
 }
 
 gboolean row_key_equal(const void *a, const void *b)
@@ -65,14 +66,9 @@ static uint32_t thread_at(const struct result *result, struct place place)
     return result_scope(result, place.scope)->thread;
 }
 
-static uint32_t process_at(const struct result *result, struct place place)
-{
-    return result_thread(result, thread_at(result, place))->process;
-}
-
 static uint64_t locate_process(const struct site *at, struct row_key *ret)
 {
-    ret->owner = process_at(at->result, at->place);
+    ret->owner = result_process_in(at->result, at->place.scope);
     return ANY_ADDRESS;
 }
 
@@ -87,7 +83,8 @@ static void describe_process(const struct site *at, struct description *ret)
 
 static uint64_t locate_run(const struct site *at, struct row_key *ret)
 {
-    ret->owner = ret->number = result_process(at->result, process_at(at->result, at->place))->run;
+    ret->owner = ret->number =
+        result_process(at->result, result_process_in(at->result, at->place.scope))->run;
     return ANY_ADDRESS;
 }
 

@@ -96,8 +96,8 @@ static double percent_in_runtimes(const struct locator *locator, const struct fo
 
 static bool are_of_one_job(const struct result *result, struct place a, struct place b)
 {
-    uint32_t own = result_thread(result, result_scope(result, a.scope)->thread)->process;
-    uint32_t other = result_thread(result, result_scope(result, b.scope)->thread)->process;
+    uint32_t own = result_process_in(result, a.scope);
+    uint32_t other = result_process_in(result, b.scope);
     return own == other || (result_run(result, result_process(result, own)->run)->rank >= 0 &&
                             result_run(result, result_process(result, other)->run)->rank >= 0);
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/rule_values.h"
 #include "base/numeral.h"
+#include "base/order.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -216,7 +217,7 @@ static int compare_candidates(const void *first, const void *second)
     if (a->is_within_margin != b->is_within_margin)
         return a->is_within_margin - b->is_within_margin;
     double gains[] = { isnan(a->gain) ? -INFINITY : a->gain, isnan(b->gain) ? -INFINITY : b->gain };
-    return (gains[0] < gains[1]) - (gains[0] > gains[1]);
+    return ORDER(gains[1], gains[0]);
 }
 
 static struct error *apply(const struct evidence *evidence, const struct rule *rule,

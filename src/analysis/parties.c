@@ -1,5 +1,7 @@
 #include "analysis/parties.h"
 
+#include "base/order.h"
+
 #include <inttypes.h>
 
 static const char *const role_quantities[] = { "time.waiting", "time.holding", "threads.seen" };
@@ -27,8 +29,6 @@ static void collect_value(void *context, struct place place, uint32_t quantity, 
             g_array_append_val(collector->parties->all, party);
     }
 }
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int by_group(const struct party *a, const struct party *b)
 {

@@ -1,5 +1,7 @@
 #include "analysis/ranks.h"
 
+#include "base/order.h"
+
 #include <math.h>
 
 enum {
@@ -15,9 +17,8 @@ struct row_key key_of_rank(const struct result *result, uint32_t run)
 
 uint64_t locate_rank(const struct site *at, struct row_key *ret)
 {
-    const struct thread *thread =
-        result_thread(at->result, result_scope(at->result, at->place.scope)->thread);
-    *ret = key_of_rank(at->result, result_process(at->result, thread->process)->run);
+    uint32_t process = result_process_in(at->result, at->place.scope);
+    *ret = key_of_rank(at->result, result_process(at->result, process)->run);
     return UINT64_MAX;
 }
 
@@ -95,7 +96,7 @@ static void choose_largest(const struct breakdown *ranks, const struct breakdown
 static int compare_differences(const void *first, const void *second)
 {
     const struct difference *a = first, *b = second;
-    return (a->own - a->others < b->own - b->others) - (a->own - a->others > b->own - b->others);
+    return ORDER(b->own - b->others, a->own - a->others);
 }
 
 static void clear_difference(void *difference)

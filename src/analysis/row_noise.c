@@ -52,8 +52,7 @@ static uint64_t locate_in_run(const struct site *at, struct row_key *ret)
         g_free(identity.name);
         g_hash_table_insert(by_run->by_key, g_memdup2(&site.key, sizeof(site.key)), row);
     }
-    uint32_t thread = result_scope(at->result, at->place.scope)->thread;
-    uint32_t run = result_process(at->result, result_thread(at->result, thread)->process)->run;
+    uint32_t run = result_process(at->result, result_process_in(at->result, at->place.scope))->run;
     *ret = (struct row_key){ run, .tag = row };
     return end;
 }

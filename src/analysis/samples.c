@@ -151,8 +151,7 @@ struct error *samples_create(struct summary *summary, const char *const *names,
     TRY(grouping_find("function", &index->by_function));
     bool has_stacks = summary->result->stacks->len > 1;
     if (result_has_call_graph(summary->result))
-        has_stacks = detail != SAMPLES_BESIDE_CALLS &&
-                     result_find_quantity(summary->result, "instructions" PATH_SUFFIX);
+        has_stacks = detail != SAMPLES_BESIDE_CALLS && result_has_paths(summary->result);
     if (with_lines || has_stacks)
         TRY(result_open_lines(summary->result, LINES_ALL));
     if (has_stacks)

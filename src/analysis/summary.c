@@ -45,6 +45,12 @@ long double quantity_divisor(const struct definition *quantity)
     return g_strcmp0(quantity->unit, "seconds") == 0 ? 1e9L : 1;
 }
 
+bool figure_is_inflated(const struct figure *figure)
+{
+    return figure->provenance.origin == ORIGIN_OS && figure->provenance.note &&
+           quantity_divisor(figure->definition) != 1;
+}
+
 bool quantity_is_own_figure(const char *name)
 {
     return strstr(name, own_figure_suffix(LABEL_REGION)) ||
@@ -86,8 +92,7 @@ static struct error *compute_metric(struct summary *summary, struct figure *metr
             missing = missing ?: input;
         else
             present = provenance_weakest(present, input->provenance);
-        has_inflated_time |= input->provenance.origin == ORIGIN_OS && input->provenance.note &&
-                             quantity_divisor(input->definition) != 1;
+        has_inflated_time |= figure_is_inflated(input);
     }
     TRY(gaps_align(summary->result, names_of(formula->inputs), names_count(formula->inputs),
                    values));

@@ -60,3 +60,6 @@ struct provenance provenance_weakest(struct provenance a, struct provenance b);
 
 const char *origin_name(enum origin origin);
 const char *severity_name(enum severity severity);
+
+/* Whether a figure includes the cost of the engine. */
+bool figure_is_inflated(const struct figure *figure);

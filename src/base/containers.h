@@ -3,11 +3,18 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* An array for things that are numbered from 1: element 0 is blank. */
 static inline GArray *numbered_array_create(size_t element_size)
 {
     return g_array_set_size(g_array_new(false, true, element_size), 1);
+}
+
+/* For a hash table whose keys have several fields: add them up, shifted apart, and pass the sum. */
+static inline guint hash_of_word(uint64_t word)
+{
+    return word * UINT64_C(0x9e3779b97f4a7c15) >> 32;
 }
 
 /* A growing list of borrowed strings that always ends in NULL, so that it serves as an argv.

@@ -2,6 +2,8 @@
  * lead to a pipe, a device or /proc, where to open or read is to wait or to act. */
 #pragma once
 
+#include "base/clock.h"
+
 #include <glib.h>
 #include <stdint.h>
 #include <sys/stat.h>
@@ -14,5 +16,5 @@ GString *plain_file_read(const char *path, size_t limit, struct stat *ret_status
 
 static inline int64_t modified_ns_of(const struct stat *status)
 {
-    return status->st_mtim.tv_sec * INT64_C(1000000000) + status->st_mtim.tv_nsec;
+    return timespec_ns(status->st_mtim);
 }

@@ -54,3 +54,15 @@ struct error *error_unknown(const char *kind, const char *typed, const char *con
                                           : g_strdup_printf("choose from: %s", all);
     return error_create(remedy, "unknown %s '%s'", kind, typed);
 }
+
+struct error *choice_find(const char *kind, const char *typed, const char *const *candidates,
+                          unsigned *ret)
+{
+    for (unsigned i = 0; candidates[i]; i++) {
+        if (g_ascii_strcasecmp(candidates[i], typed) == 0) {
+            *ret = i;
+            return NULL;
+        }
+    }
+    return error_unknown(kind, typed, candidates, NULL);
+}

@@ -10,3 +10,7 @@ const char *suggest(const char *typed, const char *const *candidates);
  * the remedy lists the candidates. */
 MUST_CHECK struct error *error_unknown(const char *kind, const char *typed,
                                        const char *const *candidates, const char *otherwise);
+
+/* The index of `typed` among the candidates, in any letter case; or else error_unknown. */
+MUST_CHECK struct error *choice_find(const char *kind, const char *typed,
+                                     const char *const *candidates, unsigned *ret);

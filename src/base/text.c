@@ -89,3 +89,12 @@ char *text_signal(int number)
     const char *name = sigabbrev_np(number);
     return name ? g_strconcat("SIG", name, NULL) : g_strdup_printf("signal %d", number);
 }
+
+const char *text_keep(GStringChunk *strings, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_string_chunk_insert_const(strings, text);
+}

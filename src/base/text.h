@@ -1,7 +1,8 @@
 /* Users' text (symbols, paths, arguments), mostly on its way to a terminal. Results are for g_free,
- * unless they point into an argument. */
+ * unless they are const or point into an argument. */
 #pragma once
 
+#include <glib.h>
 #include <stddef.h>
 
 /* Valid UTF-8 that cannot steer a terminal: control characters, direction overrides and stray
@@ -22,6 +23,9 @@ char *text_list(const char *const *items, unsigned limit);
 
 /* "SIGKILL", or "signal 40". */
 char *text_signal(int number);
+
+/* Formatted, and kept in `strings`. */
+const char *text_keep(GStringChunk *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* What follows `prefix`, in any letter case, or NULL. */
 static inline char *after_prefix(const char *text, const char *prefix)

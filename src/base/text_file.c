@@ -1,5 +1,7 @@
 #include "base/text_file.h"
 
+#include "base/order.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,11 +31,6 @@ struct error *text_file_read(const char *path, char **ret)
     return NULL;
 }
 
-static int compare_paths(const void *first, const void *second)
-{
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
-}
-
 GStrv text_files_personal(const char *folder)
 {
     /* Not g_get_user_config_dir, which asks the name service if HOME is not set. */
@@ -49,7 +46,7 @@ GStrv text_files_personal(const char *folder)
         if (*name != '.' && g_str_has_suffix(name, ".ini"))
             g_ptr_array_add(paths, g_build_filename(path, name, NULL));
     }
-    g_ptr_array_sort(paths, compare_paths);
+    g_ptr_array_sort(paths, order_strings);
     g_ptr_array_add(paths, NULL);
     return (GStrv)g_ptr_array_free(paths, FALSE);
 }

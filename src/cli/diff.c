@@ -10,13 +10,10 @@ static struct error *find_format(const char *name, diff_writer **ret)
     static const char *const names[] = { "text", "markdown", "json", "csv", "html", NULL };
     static diff_writer *const writers[] = { diff_write_text, diff_write_markdown, diff_write_json,
                                             diff_write_csv, diff_write_html };
-    for (size_t i = 0; names[i]; i++) {
-        if (g_ascii_strcasecmp(names[i], name) == 0) {
-            *ret = writers[i];
-            return NULL;
-        }
-    }
-    return error_unknown("format", name, names, NULL);
+    unsigned index;
+    TRY(choice_find("format", name, names, &index));
+    *ret = writers[index];
+    return NULL;
 }
 
 static struct error *read_limits(const struct options *options, GArray *limits)

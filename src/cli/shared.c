@@ -61,9 +61,9 @@ struct error *show_new_result(struct report *report, const char *path, FILE *out
 
 struct error *wants_json(const struct options *options, bool *ret)
 {
-    const char *format = options->format ?: "text";
-    *ret = g_ascii_strcasecmp(format, "json") == 0;
-    if (*ret || g_ascii_strcasecmp(format, "text") == 0)
-        return NULL;
-    return error_unknown("format", format, (const char *const[]){ "text", "json", NULL }, NULL);
+    static const char *const names[] = { "text", "json", NULL };
+    unsigned index;
+    TRY(choice_find("format", options->format ?: "text", names, &index));
+    *ret = index == 1;
+    return NULL;
 }

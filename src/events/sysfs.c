@@ -1,5 +1,6 @@
 #include "events/sysfs.h"
 
+#include "base/order.h"
 #include "events/data.h"
 
 #include <fcntl.h>
@@ -36,11 +37,6 @@ static bool is_file_name(const char *name)
     return *name && *name != '.' && !strchr(name, '/');
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static GStrv list_folder(const char *folder)
 {
     g_autofree char *path = g_strconcat(root(), folder, NULL);
@@ -51,7 +47,7 @@ static GStrv list_folder(const char *folder)
         if (!strchr(name, '.'))
             g_ptr_array_add(names, g_strdup(name));
     }
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, order_strings);
     g_ptr_array_add(names, NULL);
     return (GStrv)g_ptr_array_free(names, false);
 }

@@ -2,6 +2,7 @@
  * It has no inlined frames, so their cost goes to the function that holds their code. */
 #include "export/export.h"
 
+#include "base/order.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -150,8 +151,7 @@ static void write_function(struct writer *writer, uint32_t number, bool is_calle
 static int by_key(const void *first, const void *second)
 {
     const struct row_key *a = first, *b = second;
-    return (a->owner > b->owner) - (a->owner < b->owner)
-               ?: (a->number > b->number) - (a->number < b->number);
+    return ORDER(a->owner, b->owner) ?: ORDER(a->number, b->number);
 }
 
 static void write_values(struct writer *writer, const uint64_t *values)

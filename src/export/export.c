@@ -12,13 +12,10 @@ struct error *export_format_find(const char *name, report_writer **ret)
     };
     static report_writer *const writers[] = { export_pprof, export_callgrind, export_folded,
                                               export_speedscope, export_lcov };
-    for (size_t i = 0; names[i]; i++) {
-        if (g_ascii_strcasecmp(names[i], name) == 0) {
-            *ret = writers[i];
-            return NULL;
-        }
-    }
-    return error_unknown("format", name, names, NULL);
+    unsigned index;
+    TRY(choice_find("format", name, names, &index));
+    *ret = writers[index];
+    return NULL;
 }
 
 /* A metric's rows are fractions, which would be rounded; so it gives way to the quantities in it.

@@ -2,6 +2,7 @@
 #include "export/export.h"
 
 #include "base/numeral.h"
+#include "base/order.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -33,9 +34,9 @@ struct item {
 static int by_place(const void *first, const void *second)
 {
     const struct item *a = first, *b = second;
-    return strcmp(a->file, b->file) ?: (a->line > b->line) - (a->line < b->line)
-               ?: (a->place.module > b->place.module) - (a->place.module < b->place.module)
-               ?: (a->place.address > b->place.address) - (a->place.address < b->place.address);
+    return strcmp(a->file, b->file) ?: ORDER(a->line, b->line)
+               ?: ORDER(a->place.module, b->place.module)
+               ?: ORDER(a->place.address, b->place.address);
 }
 
 /* The instructions of the covered modules that have a line, in the order of the source. */

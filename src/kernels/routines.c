@@ -1,5 +1,7 @@
 #include "kernels/routines.h"
 
+#include "base/clock.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
@@ -38,9 +40,7 @@ static char *kernel_sleep(uint64_t rounds, char *cursor, __attribute__((unused))
 
 static uint64_t own_cpu_ns(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
+    return clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static char *kernel_spin(uint64_t rounds, char *cursor, __attribute__((unused)) char *start,

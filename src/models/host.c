@@ -1,6 +1,7 @@
 /* This machine's geometry: caches and the page policy from sysfs, TLBs from cpuid. */
 #include "models/geometry.h"
 
+#include "base/kernel_file.h"
 #include "cpus/cpus.h"
 
 #include <string.h>
@@ -18,9 +19,7 @@ enum {
 
 static char *read_text(const char *directory, const char *name)
 {
-    g_autofree char *path = g_strconcat(directory, name, NULL);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+    return kernel_file_read(NULL, "%s%s", directory, name) ?: g_strdup("");
 }
 
 static uint64_t read_number(const char *directory, const char *name)

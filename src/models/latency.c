@@ -1,5 +1,6 @@
 #include "models/latency.h"
 
+#include "base/clock.h"
 #include "base/scoped.h"
 
 #include <math.h>
@@ -19,9 +20,7 @@ enum {
 
 double latency_now(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+    return (double)monotonic_ns();
 }
 
 double latency_of_cycle(void)

@@ -141,11 +141,8 @@ static struct error *read_traits(struct definitions *definitions, const char *te
                                          "level",    "flag",     NULL };
     *ret = 0;
     for (const char *word; (word = take_word(definitions, &text));) {
-        unsigned bit = 0;
-        while (names[bit] && !g_str_equal(names[bit], word))
-            bit++;
-        if (!names[bit])
-            return error_unknown("trait", word, names, NULL);
+        unsigned bit;
+        TRY(choice_find("trait", word, names, &bit));
         *ret |= 1U << bit;
     }
     return NULL;

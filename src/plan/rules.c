@@ -61,16 +61,6 @@ char *rule_id(const struct rule *rule)
     return g_strndup(rule->name, strcspn(rule->name, "."));
 }
 
-static struct error *read_choice(const char *what, const char *const *names, const char *value,
-                                 unsigned *ret)
-{
-    for (*ret = 0; names[*ret]; ++*ret) {
-        if (g_ascii_strcasecmp(names[*ret], value) == 0)
-            return NULL;
-    }
-    return error_unknown(what, value, names, NULL);
-}
-
 static struct error *read_limit(const char *value, unsigned *ret)
 {
     guint64 limit;
@@ -110,15 +100,15 @@ static struct error *apply_entry(struct rule *rule, const struct ini_entry *entr
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         names[i] = keys[i].is_of_advice && rule->family != RULES_ADVICE ? NULL : keys[i].name;
     unsigned key;
-    TRY(read_choice("key", names, entry->key, &key));
+    TRY(choice_find("key", entry->key, names, &key));
     if (keys[key].text) {
         *keys[key].text = *entry->value || !keys[key].is_of_advice ? entry->value : NULL;
         return NULL;
     }
     if (g_str_equal(names[key], "severity"))
-        return read_choice("severity", severities, entry->value, &rule->severity);
+        return choice_find("severity", entry->value, severities, &rule->severity);
     if (g_str_equal(names[key], "bound"))
-        return read_choice("bound", bounds, entry->value, &rule->bound);
+        return choice_find("bound", entry->value, bounds, &rule->bound);
     if (g_str_equal(names[key], "limit"))
         return read_limit(entry->value, &rule->limit);
     return numeral_read_percent(entry->value, &rule->least)

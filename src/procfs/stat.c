@@ -1,5 +1,7 @@
 #include "procfs/stat.h"
 
+#include "base/kernel_file.h"
+
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,4 +18,10 @@ bool proc_stat_parse(const char *text, struct proc_stat *ret)
     for (int i = STAT_PARENT; i < STAT_FIELD_COUNT; i++)
         ret->fields[i] = strtoull(at, &at, 10);
     return true;
+}
+
+bool proc_stat_read(pid_t pid, struct proc_stat *ret)
+{
+    g_autofree char *text = kernel_file_read(NULL, "/proc/%d/stat", pid);
+    return text && proc_stat_parse(text, ret);
 }

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /* Numbered as in proc(5). */
 enum stat_field {
@@ -29,3 +30,6 @@ struct proc_stat {
 };
 
 bool proc_stat_parse(const char *text, struct proc_stat *ret);
+
+/* False if there is no such process. */
+bool proc_stat_read(pid_t pid, struct proc_stat *ret);

@@ -1,5 +1,7 @@
 #include "report/arrangement.h"
 
+#include "base/order.h"
+
 #include <math.h>
 
 long double column_total(const struct breakdown *rows, const struct column *column)
@@ -30,7 +32,7 @@ bool row_is_empty(const struct breakdown *rows, const struct row *row)
 static int by_rank(const void *first, const void *second)
 {
     const struct row *a = *(struct row *const *)first, *b = *(struct row *const *)second;
-    return (a->rank < b->rank) - (a->rank > b->rank);
+    return ORDER(b->rank, a->rank);
 }
 
 static int by_name(const void *first, const void *second, void *names)

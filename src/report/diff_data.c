@@ -76,9 +76,10 @@ static json_t *json_from_gate(const GArray *judgements)
     json_t *array = json_array();
     for (guint i = 0; i < judgements->len; i++) {
         const struct judgement *it = &g_array_index(judgements, struct judgement, i);
-        json_t *object = json_pack("{so ss ss so}", "limit", json_from_text(it->limit->text),
-                                   "fails", it->limit->is_upper ? "above" : "below", "verdict",
-                                   verdict_name(it->verdict), "reason", json_from_text(it->reason));
+        json_t *object =
+            json_pack("{so ss ss so}", "limit", json_from_text(it->limit->text), "fails",
+                      it->limit->is_upper ? "above" : "below", "verdict",
+                      gate_verdict_name(it->verdict), "reason", json_from_text(it->reason));
         json_object_update_new(object, json_from_change(&it->change));
         json_array_append_new(array, object);
     }

@@ -242,8 +242,8 @@ static void write_gate(struct writer *writer)
                                                 "%", "noise", NULL });
     for (guint i = 0; i < judgements->len; i++) {
         const struct judgement *it = &g_array_index(judgements, struct judgement, i);
-        g_autofree char *verdict = g_ascii_strup(verdict_name(it->verdict), -1);
-        grid_add(&table, it->verdict == VERDICT_PASSED ? verdict_name(it->verdict) : verdict);
+        g_autofree char *verdict = g_ascii_strup(gate_verdict_name(it->verdict), -1);
+        grid_add(&table, it->verdict == GATE_PASSED ? gate_verdict_name(it->verdict) : verdict);
         grid_add(&table, it->limit->is_upper ? "above" : "below");
         grid_add(&table, it->limit->text);
         add_values(writer, &table, &it->change, it->unit);
@@ -254,8 +254,7 @@ static void write_gate(struct writer *writer)
     for (guint i = 0; i < judgements->len; i++) {
         const struct judgement *it = &g_array_index(judgements, struct judgement, i);
         g_autofree char *text = g_strdup_printf("%s: %s", it->limit->text, it->reason ?: "");
-        if (it->reason &&
-            (it->verdict == VERDICT_MISSING || writer->diff->comparison->is_comparable))
+        if (it->reason && (it->verdict == GATE_MISSING || writer->diff->comparison->is_comparable))
             write_words(writer, STYLE_PLAIN, text);
     }
 }

@@ -1,5 +1,6 @@
 #include "report/sentences.h"
 
+#include "base/order.h"
 #include "report/numbers.h"
 
 #include <math.h>
@@ -61,7 +62,7 @@ static int compare_steps(const void *first, const void *second, void *summary)
 {
     long double a = promise_of(summary, *(const struct section *const *)first);
     long double b = promise_of(summary, *(const struct section *const *)second);
-    return (a < b) - (a > b);
+    return ORDER(b, a);
 }
 
 GStrv sentences_for_next_steps(const struct summary *summary)

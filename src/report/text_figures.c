@@ -1,6 +1,7 @@
 /* The totals and metrics of the text report. */
 #include "report/text_parts.h"
 
+#include "base/order.h"
 #include "report/numbers.h"
 #include "report/sentences.h"
 
@@ -64,7 +65,7 @@ static void write_figure(struct page *page, const struct figure *figure, const c
 static int compare_parts(const void *first, const void *second)
 {
     const struct figure *a = *(struct figure *const *)first, *b = *(struct figure *const *)second;
-    return (a->value < b->value) - (a->value > b->value);
+    return ORDER(b->value, a->value);
 }
 
 static void write_parts(struct page *page, const struct summary *summary,

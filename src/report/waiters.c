@@ -1,5 +1,6 @@
 #include "report/waiters.h"
 
+#include "base/order.h"
 #include "base/text.h"
 #include "report/json_values.h"
 #include "report/numbers.h"
@@ -137,7 +138,7 @@ json_t *waiters_json(struct parties *parties, uint32_t label, enum role role)
 static int by_thread(const void *first, const void *second)
 {
     const struct party *a = first, *b = second;
-    return (a->thread > b->thread) - (a->thread < b->thread);
+    return ORDER(a->thread, b->thread);
 }
 
 static void write_state(struct page *page, const struct result *result, const struct party *party)

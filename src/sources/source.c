@@ -1,6 +1,7 @@
 #include "sources/source.h"
 
 #include "base/containers.h"
+#include "base/kernel_file.h"
 #include "counters/host.h"
 
 #include <fnmatch.h>
@@ -13,8 +14,9 @@ bool request_attaches(const struct request *request)
 
 struct error *request_check_access(const struct request *request)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", request->pid), *maps = NULL;
-    if (request->pid && !g_file_get_contents(path, &maps, NULL, NULL))
+    g_autofree char *maps =
+        request->pid ? kernel_file_read(NULL, "/proc/%d/maps", request->pid) : NULL;
+    if (request->pid && !maps)
         return error_create("run assay as the user who owns it",
                             "the kernel does not let you look into process %d", request->pid);
     return NULL;

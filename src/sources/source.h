@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/error.h"
+#include "procfs/running.h"
 #include "sources/intervals/intervals.h"
 #include "sources/launch/launch.h"
 #include "sources/launch/program.h"
-#include "sources/launch/running.h"
 #include "sources/regions/regions.h"
 #include "store/store.h"
 

@@ -1,5 +1,7 @@
 #include "store/address_set.h"
 
+#include "base/order.h"
+
 void address_set_clear(struct address_set *set)
 {
     g_clear_pointer(&set->pages, g_hash_table_destroy);
@@ -47,7 +49,7 @@ bool address_set_has_any(const struct address_set *set, uint64_t start, uint64_t
 static int compare_pages(const void *first, const void *second)
 {
     const struct address_page *a = first, *b = second;
-    return (a->start > b->start) - (a->start < b->start);
+    return ORDER(a->start, b->start);
 }
 
 void address_set_walk(const struct address_set *set, uint64_t (*visit)(void *, uint64_t),

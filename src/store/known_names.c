@@ -1,5 +1,7 @@
 #include "store/known_names.h"
 
+#include "base/order.h"
+
 /* A span starts at the first address that had a value, so it is its end that results agree on. */
 struct entry {
     uint64_t end;
@@ -58,7 +60,7 @@ void known_names_add(struct known_names *names, const GArray *spans, GStringChun
 static int compare_entries(const void *first, const void *second)
 {
     const struct entry *a = first, *b = second;
-    return (a->end > b->end) - (a->end < b->end);
+    return ORDER(a->end, b->end);
 }
 
 GString *known_names_pack(const struct known_names *names)

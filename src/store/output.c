@@ -1,5 +1,6 @@
 #include "store/output.h"
 
+#include "base/order.h"
 #include "base/plain_file.h"
 #include "base/shortage.h"
 #include "store/schema.h"
@@ -239,8 +240,7 @@ static int newer_first(const void *first, const void *second)
 {
     struct timespec a = ((const struct dated_path *)first)->time;
     struct timespec b = ((const struct dated_path *)second)->time;
-    return (a.tv_sec < b.tv_sec) - (a.tv_sec > b.tv_sec)
-               ?: (a.tv_nsec < b.tv_nsec) - (a.tv_nsec > b.tv_nsec);
+    return ORDER(b.tv_sec, a.tv_sec) ?: ORDER(b.tv_nsec, a.tv_nsec);
 }
 
 struct error *output_list_results(const char *directory, GPtrArray **ret)

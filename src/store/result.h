@@ -72,6 +72,12 @@ RESULT_ACCESSOR(form, struct stored_form, forms)
 RESULT_ACCESSOR(weight, struct weight, weights)
 #undef RESULT_ACCESSOR
 
+/* The number of the process that a scope's values belong to, or 0. */
+static inline uint32_t result_process_in(const struct result *result, uint32_t scope)
+{
+    return result_thread(result, result_scope(result, scope)->thread)->process;
+}
+
 MUST_CHECK struct error *result_open(const char *path, struct result **ret);
 void result_close(struct result *result); /* accepts NULL */
 DEFINE_SCOPED(result, result_close)

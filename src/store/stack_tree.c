@@ -1,5 +1,7 @@
 #include "store/stack_tree.h"
 
+#include "base/containers.h"
+
 enum {
     CHUNK_SIZE = 1024
 };
@@ -15,7 +17,7 @@ static guint hash_node(const void *pointer)
     const struct stack_node *node = pointer;
     uint64_t mixed = node->address + ((uint64_t)node->module << 48) +
                      node->caller * UINT64_C(0xc2b2ae3d27d4eb4f);
-    return (mixed ^ mixed >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return hash_of_word(mixed ^ mixed >> 32);
 }
 
 static gboolean equal_nodes(const void *first, const void *second)

@@ -1,5 +1,6 @@
 #include "unwind/rules.h"
 
+#include "base/containers.h"
 #include "symbols/frame_rules.h"
 
 #include <dwarf.h>
@@ -17,7 +18,7 @@ struct unwinder {
 static guint hash_rules(const void *pointer)
 {
     const struct rules *rules = pointer;
-    return (rules->address ^ (uintptr_t)rules->binary << 16) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return hash_of_word(rules->address ^ (uintptr_t)rules->binary << 16);
 }
 
 static gboolean equal_rules(const void *first, const void *second)

@@ -1,4 +1,5 @@
 /* Hardware and software events, chosen and grouped by the code that does so for measurements. */
+#include "base/text.h"
 #include "validate/groups.h"
 #include "validate/steps.h"
 
@@ -141,7 +142,7 @@ static void validate_event(struct session *session, const struct readout *readou
                              : NULL;
         g_autofree char *identity = kept_event_name(event);
         if (!event->exclude_user)
-            subject.identity = validation_text(session->validation, "%s", identity);
+            subject.identity = text_keep(session->validation->strings, "%s", identity);
     }
     if (!readout->is_coreless)
         read_wholes(session);
@@ -248,8 +249,8 @@ struct error *validate_counters(struct validation *validation)
     TRY(validate_request(validation, &spare, &of_events, of_events.quantities));
     if (is_all && selection->core_refusal) {
         validation_find(validation, "no-counters", SEVERITY_NOTE,
-                        validation_text(validation, "No hardware counter was validated: %s.",
-                                        selection->core_refusal));
+                        text_keep(validation->strings, "No hardware counter was validated: %s.",
+                                  selection->core_refusal));
         return NULL;
     }
     return *validation->request.command ? NULL : validate_figures(validation, &spare);

@@ -2,6 +2,7 @@
 #include "validate/steps.h"
 
 #include "base/cache_file.h"
+#include "base/text.h"
 #include "verdicts/kept.h"
 
 char *subject_text(const struct subject *subject)
@@ -25,9 +26,9 @@ static void add_subject(struct validation *validation, const struct subject *sub
     struct kept_verdict kept = {
         .source = origin_name(subject->origin),
         .name = is_event ? subject->identity : subject->name,
-        .basis = validation_text(validation, "%s%s", program ? KEPT_PROGRAM : "", program ?: subject->pmu ?: ""),
+        .basis = text_keep(validation->strings, "%s%s", program ? KEPT_PROGRAM : "", program ?: subject->pmu ?: ""),
         .model = "",
-        .text = validation_text(validation, "%s", text),
+        .text = text_keep(validation->strings, "%s", text),
         .kind = subject->verdict.kind,
     };
     if (subject->origin == ORIGIN_MODELLED && !g_str_has_prefix(subject->name, "branches."))
@@ -42,10 +43,10 @@ static void add_knee(struct validation *validation, const struct curve *curve,
     const char *text =
         knee->verdict == VERDICT_WITHIN
             ? "in agreement with the measured latency"
-            : validation_text(validation, "modelled with %s, but the latency steps up at %g %s",
-                              knee->setting,
-                              (double)knee->measured / (curve == validation->curves ? 1024 : 1),
-                              curve == validation->curves ? "KiB" : curve->unit);
+            : text_keep(validation->strings, "modelled with %s, but the latency steps up at %g %s",
+                        knee->setting,
+                        (double)knee->measured / (curve == validation->curves ? 1024 : 1),
+                        curve == validation->curves ? "KiB" : curve->unit);
     struct kept_verdict kept = {
         origin_name(ORIGIN_MODELLED), knee->quantity, "", knee->setting, text, .kind = knee->verdict
     };
@@ -76,8 +77,8 @@ void keep_verdicts(struct validation *validation)
     g_autofree char *path = cache_file_path(KEPT_VERDICTS_FILE);
     if (error)
         validation_find(validation, "not-kept", SEVERITY_WARNING,
-                        validation_text(validation, "Later reports cannot cite this: %s; %s.",
-                                        error->cause, error->remedy));
+                        text_keep(validation->strings, "Later reports cannot cite this: %s; %s.",
+                                  error->cause, error->remedy));
     else
-        validation->kept_in = validation_text(validation, "%s", path);
+        validation->kept_in = text_keep(validation->strings, "%s", path);
 }

@@ -1,6 +1,8 @@
 /* Where the measured latency steps up, against where the engine's models begin to miss. */
 #include "validate/steps.h"
 
+#include "base/text.h"
+
 #include <math.h>
 
 #define LEAST_STEP 1.3 /* in latency, over the three intervals around a knee */
@@ -137,7 +139,7 @@ struct error *validate_knees(struct validation *validation)
         validation_advance(validation, "finding the models' knees", START_OF_KNEES + 4 * i);
         g_autofree char *setting = geometry_text(&model, 1U << level->name, "");
         struct knee knee = { level->name, level->quantity,
-                             validation_text(validation, "%s", setting),
+                             text_keep(validation->strings, "%s", setting),
                              .verdict = VERDICT_UNTESTED };
         if (ASSAY_HAVE_ENGINE)
             TRY(find_modelled(validation, level, size, &knee.modelled));

@@ -1,6 +1,8 @@
 /* The user's program on counters, against the engine's exact counts of it. */
 #include "validate/steps.h"
 
+#include "base/temporary_file.h"
+#include "base/text.h"
 #include "sources/hardware/selection.h"
 #include "sources/os/rerun.h"
 
@@ -53,12 +55,9 @@ static struct error *run_on(const struct validation *validation,
                             const struct definitions *definitions, const char *source,
                             struct program_run *ret)
 {
-    g_autofree char *path = NULL;
-    SCOPED(descriptor) int file = g_file_open_tmp(NULL, &path, NULL);
-    if (path)
-        unlink(path);
+    SCOPED(descriptor) int file = temporary_file_create();
     SCOPED(descriptor) int own = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (file < 0 || own < 0 || fcntl(file, F_SETFD, FD_CLOEXEC) || dup2(file, STDOUT_FILENO) < 0)
+    if (file < 0 || own < 0 || dup2(file, STDOUT_FILENO) < 0)
         return error_from_errno(errno, "set TMPDIR to a directory that you can write to",
                                 "cannot keep the program's output");
     const char *name = g_str_equal(source, os_source.name) ? NATIVE : MEASUREMENT;
@@ -80,23 +79,21 @@ static bool compare_runs(struct validation *validation, const struct program_run
     int statuses[] = { result_run(native->summary->result, 1)->exit_status,
                        result_run(exact->summary->result, 1)->exit_status };
     if (statuses[0] != statuses[1]) {
-        validation_find(
-            validation, "runs-differ", SEVERITY_WARNING,
-            validation_text(validation,
-                            "The program ended with status %d natively and %d under the "
-                            "engine, so the runs did different work and are not "
-                            "compared. Give it the same files and input each time.",
-                            statuses[0], statuses[1]));
+        validation_find(validation, "runs-differ", SEVERITY_WARNING,
+                        text_keep(validation->strings,
+                                  "The program ended with status %d natively and %d under the "
+                                  "engine, so the runs did different work and are not "
+                                  "compared. Give it the same files and input each time.",
+                                  statuses[0], statuses[1]));
         return false;
     }
     bool is_alike = native->printed == exact->printed || validation->request.passes;
     validation_find(validation, is_alike ? "runs-alike" : "output-differs",
                     is_alike ? SEVERITY_NOTE : SEVERITY_WARNING,
-                    validation_text(validation,
-                                    "Both runs ended with status %d. The program printed %jd bytes "
-                                    "natively and %jd under the engine.",
-                                    statuses[0], (intmax_t)native->printed,
-                                    (intmax_t)exact->printed));
+                    text_keep(validation->strings,
+                              "Both runs ended with status %d. The program printed %jd bytes "
+                              "natively and %jd under the engine.",
+                              statuses[0], (intmax_t)native->printed, (intmax_t)exact->printed));
     return true;
 }
 
@@ -126,8 +123,8 @@ static struct error *find_place(struct validation *validation, struct summary *c
             fabs(excess) < 3 * low / sqrt(samples))
             continue;
         greatest = excess / error;
-        subject->place = validation_text(validation, "%s, by %.0f%%", (char *)function,
-                                         100 * fabs(excess) / low);
+        subject->place = text_keep(validation->strings, "%s, by %.0f%%", (char *)function,
+                                   100 * fabs(excess) / low);
     }
     return NULL;
 }

@@ -27,8 +27,6 @@ void keep_verdicts(struct validation *validation);
 
 /* ---- validation.c ---- */
 
-const char *validation_text(struct validation *validation, const char *format, ...)
-    G_GNUC_PRINTF(2, 3);
 void validation_find(struct validation *validation, const char *id, enum severity severity,
                      const char *text);
 void validation_advance(struct validation *validation, const char *step, double percent);

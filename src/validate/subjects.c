@@ -1,6 +1,8 @@
 /* Sets what a source gave beside the kernels' answers. */
 #include "validate/steps.h"
 
+#include "base/text.h"
+
 #include <math.h>
 
 enum {
@@ -125,10 +127,10 @@ static GArray *rivals_of(const struct validation *validation, GHashTable *readin
 void subjects_add(struct validation *validation, struct subject subject)
 {
     subject.trials = subject.trials ?: g_array_new(false, false, sizeof(struct trial));
-    subject.name = validation_text(validation, "%s", subject.name);
+    subject.name = text_keep(validation->strings, "%s", subject.name);
     const char **texts[] = { &subject.pmu, &subject.events, &subject.quantity, &subject.remark };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        *texts[i] = *texts[i] ? validation_text(validation, "%s", *texts[i]) : NULL;
+        *texts[i] = *texts[i] ? text_keep(validation->strings, "%s", *texts[i]) : NULL;
     g_array_append_val(validation->subjects, subject);
 }
 

@@ -2,17 +2,9 @@
 #include "validate/steps.h"
 
 #include "base/suggest.h"
+#include "base/text.h"
 #include "events/recipe.h"
 #include "sources/os/os.h"
-
-const char *validation_text(struct validation *validation, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return g_string_chunk_insert_const(validation->strings, text);
-}
 
 void validation_find(struct validation *validation, const char *id, enum severity severity,
                      const char *text)
@@ -75,13 +67,13 @@ static struct error *add_event(struct validation *validation, const char *spelli
     if (error && error->number == EVENT_UNKNOWN && suggest(spelling, figures))
         return error_unknown("event or metric", spelling, figures, NULL);
     if (!*validation->request.command) {
-        names_add_once(&validation->events, validation_text(validation, "%s", spelling));
+        names_add_once(&validation->events, text_keep(validation->strings, "%s", spelling));
         return NULL;
     }
     const char *quantity =
         quantity_of_spelling(validation->catalogue, error ? spelling : event.name);
     if (quantity && g_strv_contains(figures, quantity)) {
-        names_add_once(&validation->figures, validation_text(validation, "%s", quantity));
+        names_add_once(&validation->figures, text_keep(validation->strings, "%s", quantity));
         return NULL;
     }
     return g_steal_pointer(&error)
@@ -97,7 +89,7 @@ static struct error *add_name(struct validation *validation, const struct event_
     const struct definition *measurement =
         definitions_find(definitions, DEFINITION_MEASUREMENT, lower);
     if (g_strv_contains(figures, lower)) {
-        names_add_once(&validation->figures, validation_text(validation, "%s", lower));
+        names_add_once(&validation->figures, text_keep(validation->strings, "%s", lower));
     } else if (measurement) {
         SCOPED(names) struct names shown = { 0 };
         measurement_list_figures(definitions, measurement, &shown);
@@ -231,7 +223,7 @@ struct error *validation_run(const struct validation_request *request, struct va
     };
     g_array_set_clear_func(validation->subjects, clear_subject);
     g_autofree char *processor = os_processor_name();
-    validation->processor = validation_text(validation, "%s", processor);
+    validation->processor = text_keep(validation->strings, "%s", processor);
     geometry_of_host(&validation->geometry);
     validation->kernels = kernels_load(&validation->geometry);
     struct error *error = take_steps(validation);

@@ -1,5 +1,7 @@
 #include "sources/engine/arcs.h"
 
+#include "base/order.h"
+
 struct tally {
     uint32_t thread, arc;
     uint32_t scope; /* with the phase, in which only the calls are told apart */
@@ -190,7 +192,7 @@ static int compare_tallies(const void *first, const void *second)
     const struct tally *a = first, *b = second;
     if (a->thread != b->thread)
         return a->thread < b->thread ? -1 : 1;
-    return (a->arc < b->arc) - (a->arc > b->arc);
+    return ORDER(b->arc, a->arc);
 }
 
 void arcs_end_image(struct arcs *arcs, uint32_t image, const struct flow_graph *graph)

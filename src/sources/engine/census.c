@@ -1,5 +1,8 @@
 #include "sources/engine/census.h"
 
+#include "base/order.h"
+#include "procfs/stat.h"
+
 #include <string.h>
 #include <sys/wait.h>
 
@@ -41,7 +44,7 @@ static int by_later_fork(const void *left, const void *right, void *images)
 {
     uint64_t a = ((struct census_image *)images)[*(const uint32_t *)left].entry.inherited;
     uint64_t b = ((struct census_image *)images)[*(const uint32_t *)right].entry.inherited;
-    return (a < b) - (a > b);
+    return ORDER(b, a);
 }
 
 static void link_forks(struct census *census, GArray *forks)
@@ -159,10 +162,8 @@ static struct error *read_reapings(const struct ledger *ledger, const struct cen
 
 static bool is_running(int32_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
-    g_autofree char *text = NULL;
-    const char *after_name = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : 0;
-    return after_name && !g_str_has_prefix(after_name, ") Z");
+    struct proc_stat stat;
+    return proc_stat_read(pid, &stat) && stat.state != 'Z';
 }
 
 struct error *census_take(const struct ledger *ledger, int wait_status, struct census *ret)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/order.h"
 #include "sources/engine/mapped_file.h"
 
 struct wanted {
@@ -63,7 +64,7 @@ static int by_offset(const void *left, const void *right)
 {
     uint64_t a = ((const struct hook *)left)->file_offset;
     uint64_t b = ((const struct hook *)right)->file_offset;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 static bool all_exist(const struct only *only)

@@ -25,13 +25,11 @@ static struct error *read_switches(uint32_t *options)
     static const uint32_t bits[] = { LEDGER_PLAIN_RETURNS, LEDGER_AUDIT, LEDGER_FAR_CODE };
     g_auto(GStrv) words = g_strsplit_set(g_getenv("ASSAY_ENGINE") ?: "", ", ", 0);
     for (char **word = words; *word; word++) {
-        size_t i = 0;
-        while (names[i] && g_ascii_strcasecmp(names[i], *word) != 0)
-            i++;
-        if (i < G_N_ELEMENTS(bits))
-            *options |= bits[i];
-        else if (**word)
-            return error_unknown("ASSAY_ENGINE switch", *word, names, NULL);
+        unsigned index;
+        if (!**word)
+            continue;
+        TRY(choice_find("ASSAY_ENGINE switch", *word, names, &index));
+        *options |= bits[index];
     }
     return NULL;
 }

@@ -1,5 +1,7 @@
 #include "sources/engine/sharing.h"
 
+#include "base/order.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -21,7 +23,7 @@ static int by_line_and_thread(const void *left, const void *right)
     const struct shared_write *a = left, *b = right;
     if (a->line != b->line)
         return a->line < b->line ? -1 : 1;
-    return (a->tid > b->tid) - (a->tid < b->tid);
+    return ORDER(a->tid, b->tid);
 }
 
 static GArray *list_authors(const struct shared_write *writes, size_t count)
@@ -93,7 +95,7 @@ static int by_offset(const void *left, const void *right)
 {
     const struct shared_write *a = *(struct shared_write *const *)left;
     const struct shared_write *b = *(struct shared_write *const *)right;
-    return (a->offset < b->offset) - (a->offset > b->offset);
+    return ORDER(b->offset, a->offset);
 }
 
 /* The objects in a line, in order, with where it starts in the first: "table+128 and count". */

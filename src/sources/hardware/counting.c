@@ -1,5 +1,6 @@
 #include "sources/hardware/counting.h"
 
+#include "base/text.h"
 #include "counters/host.h"
 #include "events/sysfs.h"
 
@@ -151,8 +152,8 @@ static void open_group(struct counting *counting, guint index, struct counter_ta
         if (status && status != -ESRCH) {
             g_autofree char *text = obstacle_text(obstacle_of_open(status, &attr, target));
             bool needs_system = event->kind == EVENT_OTHER && status == -EINVAL && attr.inherit;
-            tally->failure = selection_text(counting->selection, "%s%s", text,
-                                            needs_system ? "; it may need -a" : "");
+            tally->failure = text_keep(counting->selection->strings, "%s%s", text,
+                                       needs_system ? "; it may need -a" : "");
         }
     }
     keep_bank(counting, &bank);

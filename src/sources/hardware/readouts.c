@@ -1,6 +1,8 @@
 #include "sources/hardware/readouts.h"
 
+#include "base/clock.h"
 #include "base/containers.h"
+#include "base/text.h"
 #include "store/lifecycle.h"
 
 #include <math.h>
@@ -77,9 +79,10 @@ struct estimate readout_estimate(struct selection *selection, const struct reado
     if (giver < 0)
         return unavailable(first_reason ?: "this machine does not have its type of core");
     if (lacker >= 0)
-        return unavailable(selection_text(
-            selection, "part of the run was on %s cores, which cannot count it; add --pin %s",
-            processor->cores[lacker]->title, processor->cores[giver]->cpus ?: "CPUS"));
+        return unavailable(
+            text_keep(selection->strings,
+                      "part of the run was on %s cores, which cannot count it; add --pin %s",
+                      processor->cores[lacker]->title, processor->cores[giver]->cpus ?: "CPUS"));
     const struct part *first = &readout->parts[giver];
     bool is_software =
         selection_wanted(selection, g_array_index(first->inputs, guint, 0))->event.kind ==
@@ -102,7 +105,7 @@ static bool find_in_outcome(const struct event *event, const struct outcome *out
     if (is_tool) {
         struct timeval time =
             g_str_equal(event->name, "user_time") ? usage->ru_utime : usage->ru_stime;
-        *ret = time.tv_sec * 1e9L + time.tv_usec * 1e3L;
+        *ret = timeval_ns(time);
         return !outcome->lacks_usage;
     }
     *ret = usage->ru_nvcsw + usage->ru_nivcsw;

@@ -1,7 +1,5 @@
 #include "sources/hardware/region_counts.h"
 
-#include "symbols/binary.h"
-
 #include <math.h>
 
 /* Where a wanted event is among a row's values. */
@@ -17,24 +15,6 @@ struct region_counts {
 };
 
 /* ---- Before the run. ---- */
-
-static bool links_library(const struct request *request)
-{
-    struct binary *binary = binary_open(request->program.path, NULL);
-    if (!binary)
-        return false;
-    struct linkage linkage;
-    binary_read_linkage(binary, &linkage);
-    g_autoptr(GPtrArray) needed = linkage.needed;
-    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(uint64_t));
-    bool is_needed = false;
-    for (guint i = 0; i < needed->len; i++)
-        is_needed |= g_str_has_prefix(needed->pdata[i], "libassay.so");
-    if (!is_needed)
-        binary_find_entries(binary, "assay_region_begin", entries);
-    binary_close(binary);
-    return is_needed || entries->len;
-}
 
 /* How many copies of the events a core can hold: none, one, or two with the anchor of each. */
 static unsigned copies_that_fit(const struct selection *selection, const struct core *core)
@@ -68,7 +48,8 @@ static void reserve(struct region_counts *counts)
     for (unsigned core = 0; core < processor->core_count; core++)
         copies = MIN(copies, copies_that_fit(selection, processor->cores[core]));
     bool takes_all = copies == 1 && processor->core_count == 1 && !selection->request->passes &&
-                     !selection->request->intervals && links_library(selection->request);
+                     !selection->request->intervals &&
+                     regions_file_is_user(selection->request->program.path);
     counts->is_reserved = copies == 2 || takes_all;
     counts->took_probes = takes_all && selection->probes->len;
     if (takes_all)

@@ -1,5 +1,7 @@
 #include "sources/hardware/sampling.h"
 
+#include "base/containers.h"
+#include "base/text.h"
 #include "counters/host.h"
 #include "counters/sampler.h"
 #include "sources/tracker/tracker.h"
@@ -58,7 +60,7 @@ static guint hash_hit(const void *pointer)
 {
     const struct hit *hit = pointer;
     uint64_t mixed = hit->address + ((uint64_t)hit->scope << 40) + ((uint64_t)hit->module << 32);
-    return (mixed ^ (uintptr_t)hit->quantity << 8) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return hash_of_word(mixed ^ (uintptr_t)hit->quantity << 8);
 }
 
 static gboolean equal_hits(const void *a, const void *b)
@@ -77,7 +79,7 @@ static struct column *column_of(struct sampling *sampling, const char *quantity)
 static const char *explain(struct sampling *sampling, struct obstacle obstacle)
 {
     g_autofree char *text = obstacle_text(obstacle);
-    return selection_text(sampling->selection, "%s", text);
+    return text_keep(sampling->selection->strings, "%s", text);
 }
 
 static struct obstacle open_event(struct sampling *sampling, const struct probe *probe,

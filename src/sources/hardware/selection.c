@@ -1,6 +1,7 @@
 #include "sources/hardware/selection.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 #include "events/sysfs.h"
 
 enum {
@@ -11,15 +12,6 @@ enum {
 char *obstacle_text(struct obstacle obstacle)
 {
     return g_strjoin("; ", obstacle.cause, obstacle.remedy, NULL);
-}
-
-const char *selection_text(struct selection *selection, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return g_string_chunk_insert_const(selection->strings, text);
 }
 
 struct readout *selection_find_quantity(const struct selection *selection, const char *name)
@@ -92,7 +84,7 @@ static void want_recipe(struct selection *selection, struct part *part, const st
 
 static struct readout *add_readout(struct selection *selection, const char *name, bool is_event)
 {
-    struct readout readout = { selection_text(selection, "%s", name), is_event };
+    struct readout readout = { text_keep(selection->strings, "%s", name), is_event };
     g_array_append_val(selection->readouts, readout);
     return selection_readout(selection, selection->readouts->len - 1);
 }
@@ -123,7 +115,7 @@ static struct error *add_event_part(struct selection *selection, struct readout 
     } else if (preset) {
         want_recipe(selection, part, preset);
     } else if (error) {
-        part->reason = selection_text(selection, "%s", error->cause);
+        part->reason = text_keep(selection->strings, "%s", error->cause);
     } else if (event.core == core) {
         want(selection, part, event, set);
     }
@@ -338,7 +330,7 @@ struct error *selection_create(const struct request *request, bool takes_quantit
     struct obstacle obstacle = obstacle_to_hardware_events();
     if (obstacle.kind) {
         g_autofree char *text = obstacle_text(obstacle);
-        selection->core_refusal = selection_text(selection, "%s", text);
+        selection->core_refusal = text_keep(selection->strings, "%s", text);
     }
     TRY(processor_find(request->catalogue, request->cpu, &selection->processor));
     TRY(add_events(selection));

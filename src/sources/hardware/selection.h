@@ -77,8 +77,6 @@ static inline struct readout *selection_readout(const struct selection *selectio
 }
 
 struct readout *selection_find_quantity(const struct selection *selection, const char *name);
-const char *selection_text(struct selection *selection, const char *format, ...)
-    G_GNUC_PRINTF(2, 3);
 /* The event in the request's mode, unless it has a scope of its own. */
 struct event selection_scoped(const struct selection *selection, struct event event);
 /* Appends an event to `events` unless one there counts the same in the same scope. */

@@ -1,5 +1,6 @@
 #include "sources/import/importers.h"
 
+#include "base/temporary_file.h"
 #include "sources/perf_data/perf_data.h"
 
 #include <errno.h>
@@ -35,11 +36,9 @@ static struct error *cannot_copy(const struct import *import)
 static struct error *spool(struct import *import)
 {
     SCOPED(descriptor) int stream = import->descriptor;
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "assay-XXXXXX", NULL);
-    import->descriptor = mkostemp(path, O_CLOEXEC);
+    import->descriptor = temporary_file_create();
     if (import->descriptor < 0)
         return cannot_copy(import);
-    unlink(path);
     g_autofree char *chunk = g_malloc(CHUNK_SIZE);
     for (ssize_t size; (size = read(stream, chunk, CHUNK_SIZE)); import->size += size) {
         if (size < 0)

@@ -2,6 +2,7 @@
  * processes that exist also covers those that lived between two readings. */
 #include "sources/intervals/accounts.h"
 
+#include "base/clock.h"
 #include "procfs/stat.h"
 
 #include <time.h>
@@ -44,19 +45,18 @@ void accountant_destroy(struct accountant *accountant)
 
 static bool read_holder(struct holder *holder)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", holder->pid), *text = NULL;
     struct proc_stat stat;
     clockid_t clock;
     struct timespec cpu;
-    if (!g_file_get_contents(path, &text, NULL, NULL) || !proc_stat_parse(text, &stat) ||
-        clock_getcpuclockid(holder->pid, &clock) || clock_gettime(clock, &cpu))
+    if (!proc_stat_read(holder->pid, &stat) || clock_getcpuclockid(holder->pid, &clock) ||
+        clock_gettime(clock, &cpu))
         return false;
     const uint64_t *field = stat.fields;
     uint64_t children_ns = (field[STAT_CHILDREN_USER_TICKS] + field[STAT_CHILDREN_SYSTEM_TICKS]) *
                            (1000000000 / sysconf(_SC_CLK_TCK));
     holder->parent = (pid_t)field[STAT_PARENT];
     holder->last = (struct accounts){ {
-        [ACCOUNT_CPU] = cpu.tv_sec * UINT64_C(1000000000) + cpu.tv_nsec + children_ns,
+        [ACCOUNT_CPU] = timespec_ns(cpu) + children_ns,
         [ACCOUNT_MINOR_FAULTS] = field[STAT_MINOR_FAULTS] + field[STAT_CHILDREN_MINOR_FAULTS],
         [ACCOUNT_MAJOR_FAULTS] = field[STAT_MAJOR_FAULTS] + field[STAT_CHILDREN_MAJOR_FAULTS],
         [ACCOUNT_RESIDENT] = field[STAT_RESIDENT_PAGES] * sysconf(_SC_PAGESIZE),

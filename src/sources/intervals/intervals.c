@@ -1,5 +1,6 @@
 #include "sources/intervals/intervals.h"
 
+#include "base/clock.h"
 #include "sources/intervals/accounts.h"
 
 struct reading {
@@ -168,9 +169,7 @@ void intervals_store(const struct intervals *intervals, const struct outcome *ou
         const char *name;
         uint64_t total;
     } sums[] = {
-        [ACCOUNT_CPU] = { "time.cpu",
-                          (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1000000000 +
-                              (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1000 },
+        [ACCOUNT_CPU] = { "time.cpu", timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime) },
         [ACCOUNT_RUNNABLE] = { "time.runnable" },
         [ACCOUNT_MINOR_FAULTS] = { "faults.minor", usage->ru_minflt },
         [ACCOUNT_MAJOR_FAULTS] = { "faults.major", usage->ru_majflt },

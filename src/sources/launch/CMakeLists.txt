@@ -1,1 +1,1 @@
-assay_component(launch assay_base)
+assay_component(launch assay_procfs)

@@ -1,8 +1,9 @@
 #include "sources/launch/launch.h"
 
+#include "base/clock.h"
 #include "base/scoped.h"
+#include "procfs/running.h"
 #include "sources/launch/program.h"
-#include "sources/launch/running.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,13 +41,6 @@ static struct {
 
 static const int stopping_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 static const int other_forwarded_signals[] = { SIGUSR1, SIGUSR2, SIGALRM };
-
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 void launch_prepare(void)
 {
@@ -244,7 +238,7 @@ void launch_cancel(struct launch *launch)
 struct error *launch_release(struct launch *launch)
 {
     int number = 0;
-    launch->started_ns = now_ns();
+    launch->started_ns = monotonic_ns();
     if (launch->is_attached) {
         running_usage(launch->pid, &launch->earlier_usage);
         return NULL;
@@ -301,7 +295,7 @@ static int64_t enforce_duration(struct launch *launch)
 {
     if (limits.duration_ns < 0 || launch->has_expired)
         return INT64_MAX;
-    int64_t left = launch->started_ns + limits.duration_ns - now_ns();
+    int64_t left = launch->started_ns + limits.duration_ns - monotonic_ns();
     launch->has_expired = left <= 0;
     if (launch->has_expired && !launch->is_attached)
         kill(launch->pid, SIGTERM);
@@ -311,12 +305,12 @@ static int64_t enforce_duration(struct launch *launch)
 /* Returns the time until the next tick. Those that were missed are dropped. */
 static int64_t tick_if_due(struct launch_ticker *ticker)
 {
-    int64_t now = now_ns();
+    int64_t now = monotonic_ns();
     if (!ticker->tick)
         return INT64_MAX;
     if (now >= ticker->due_ns) {
         ticker->tick(ticker->context, now, false);
-        now = now_ns();
+        now = monotonic_ns();
         ticker->due_ns += ((now - ticker->due_ns) / ticker->period_ns + 1) * ticker->period_ns;
     }
     return ticker->due_ns - now;
@@ -329,7 +323,7 @@ bool launch_poll(struct launch *launch, int descriptor, int timeout_ms)
 
 bool launch_poll_ns(struct launch *launch, int descriptor, int64_t timeout_ns)
 {
-    int64_t deadline = timeout_ns < 0 ? INT64_MAX : now_ns() + timeout_ns;
+    int64_t deadline = timeout_ns < 0 ? INT64_MAX : monotonic_ns() + timeout_ns;
     struct pollfd watched[] = { { signals.descriptor, POLLIN },
                                 { descriptor, POLLIN },
                                 { launch->is_attached ? launch->channel : -1, POLLIN } };
@@ -338,7 +332,7 @@ bool launch_poll_ns(struct launch *launch, int descriptor, int64_t timeout_ns)
         if (has_ended(launch))
             return true;
         int64_t until_tick = tick_if_due(&launch->ticker);
-        int64_t left = deadline - now_ns(), allowed = enforce_duration(launch);
+        int64_t left = deadline - monotonic_ns(), allowed = enforce_duration(launch);
         if (watched[1].revents || left <= 0)
             return false;
         left = MIN(MIN(left, allowed), until_tick);
@@ -366,8 +360,8 @@ struct error *launch_wait(struct launch *launch, struct outcome *ret)
     launch_poll(launch, -1, -1);
     *ret = (struct outcome){ .pid = launch->pid,
                              .interruption = launch->interruption,
-                             .wall_ns = now_ns() - launch->started_ns,
-                             .ended_ns = now_ns(),
+                             .wall_ns = monotonic_ns() - launch->started_ns,
+                             .ended_ns = monotonic_ns(),
                              .has_expired = launch->has_expired,
                              .is_attached = launch->is_attached };
     if (launch->ticker.tick)

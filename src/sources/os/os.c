@@ -1,5 +1,6 @@
 #include "sources/os/os.h"
 
+#include "base/clock.h"
 #include "store/lifecycle.h"
 
 #ifdef __x86_64__
@@ -15,14 +16,9 @@ void os_store_total(struct store *store, const char *name, int64_t value, const 
     store_set_total(store, quantity, value, &provenance);
 }
 
-static int64_t nanoseconds(struct timeval time)
-{
-    return time.tv_sec * 1000000000 + time.tv_usec * 1000;
-}
-
 int64_t os_cpu_nanoseconds(const struct outcome *outcome)
 {
-    return nanoseconds(outcome->usage.ru_utime) + nanoseconds(outcome->usage.ru_stime);
+    return timeval_ns(outcome->usage.ru_utime) + timeval_ns(outcome->usage.ru_stime);
 }
 
 void os_store_outcome(struct store *store, const struct outcome *outcome, const char *caveat)
@@ -34,8 +30,8 @@ void os_store_outcome(struct store *store, const struct outcome *outcome, const 
     } totals[] = {
         { "time.wall", outcome->wall_ns },
         { "time.cpu", os_cpu_nanoseconds(outcome) },
-        { "time.user", nanoseconds(usage->ru_utime) },
-        { "time.system", nanoseconds(usage->ru_stime) },
+        { "time.user", timeval_ns(usage->ru_utime) },
+        { "time.system", timeval_ns(usage->ru_stime) },
         { "faults.minor", usage->ru_minflt },
         { "faults.major", usage->ru_majflt },
         { "switches", usage->ru_nvcsw + usage->ru_nivcsw },

@@ -4,6 +4,8 @@
  * run gets an empty file, whose access time tells whether it wanted input. */
 #include "sources/os/replay.h"
 
+#include "base/temporary_file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -29,17 +31,6 @@ struct replay {
     bool is_relaying, lost_input;
 };
 
-static int open_private_file(void)
-{
-    g_autofree char *path = NULL;
-    int file = g_file_open_tmp("assay-input-XXXXXX", &path, NULL);
-    if (file >= 0) {
-        unlink(path);
-        fcntl(file, F_SETFD, FD_CLOEXEC);
-    }
-    return file;
-}
-
 struct error *replay_create(struct replay **ret)
 {
     SCOPED(replay) struct replay *replay = g_new(struct replay, 1);
@@ -49,7 +40,7 @@ struct error *replay_create(struct replay **ret)
     off_t offset = fstat(STDIN_FILENO, &input) ? -1 : lseek(STDIN_FILENO, 0, SEEK_CUR);
     if (S_ISFIFO(input.st_mode)) {
         replay->method = RELAYED;
-        replay->descriptor = open_private_file();
+        replay->descriptor = temporary_file_create();
     } else if (offset >= 0 && !isatty(STDIN_FILENO)) {
         replay->descriptor = open("/proc/self/fd/0", O_RDONLY | O_CLOEXEC);
         lseek(replay->descriptor, offset, SEEK_SET);

@@ -17,6 +17,9 @@ DEFINE_SCOPED(regions, regions_destroy)
  * inherit the board. Both must last. */
 void regions_expect(struct regions *regions, const char *program, const char *const *command);
 
+/* Whether a program or library is linked with libassay. */
+bool regions_file_is_user(const char *path);
+
 /* In place of all this for a process that runs already: says so if its regions will be missing. */
 void regions_explain_attaching(struct store *store, pid_t pid);
 

@@ -15,7 +15,7 @@ static bool binary_is_user(const struct binary *binary)
     return binary_links_to(binary, "libassay.so", BOARD_SECTION);
 }
 
-static bool file_is_user(const char *path)
+bool regions_file_is_user(const char *path)
 {
     struct binary *binary = binary_open(path, NULL);
     bool is_user = binary && binary_is_user(binary);
@@ -27,12 +27,12 @@ void regions_expect(struct regions *regions, const char *program, const char *co
 {
     if (!regions)
         return;
-    if (file_is_user(program)) {
+    if (regions_file_is_user(program)) {
         regions->user = program;
         return;
     }
     for (int i = 1; !regions->user && i < MAX_ARGUMENTS_TRIED && command[i]; i++) {
-        if (!access(command[i], X_OK) && file_is_user(command[i]))
+        if (!access(command[i], X_OK) && regions_file_is_user(command[i]))
             regions->user = command[i];
     }
     if (regions->user)
@@ -59,7 +59,8 @@ void regions_explain_attaching(struct store *store, pid_t pid)
     proc_mappings_read(&mappings, pid);
     for (guint i = 0; i < proc_mappings_count(&mappings); i++) {
         const struct proc_mapping *mapping = proc_mappings_at(&mappings, i);
-        if (!mapping->is_executable || *mapping->path != '/' || !file_is_user(mapping->path))
+        if (!mapping->is_executable || *mapping->path != '/' ||
+            !regions_file_is_user(mapping->path))
             continue;
         store_add_finding(store, "regions-unreached", SEVERITY_NOTE,
                           "The process uses libassay, which records regions only if assay starts "
