@@ -165,8 +165,11 @@ const char *results_differ(const struct result *a, const struct result *b)
         return "processor";
     if (a->runs->len != b->runs->len)
         return "number of runs";
-    return g_strcmp0(result_find_setting(a, "only"), result_find_setting(b, "only")) ? "--only"
-                                                                                     : NULL;
+    FOR_EACH_NAME (name, ((const char *const[]){ NARROWING_SETTINGS, NULL })) {
+        if (g_strcmp0(result_find_setting(a, name), result_find_setting(b, name)) != 0)
+            return "--only, --process or --skip-process";
+    }
+    return NULL;
 }
 
 static char *way_of_measuring(const struct result *result)

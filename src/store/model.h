@@ -164,6 +164,9 @@ struct finding {
 #define GAPS_SUFFIX ".gaps"
 #define EVENT_COLUMN_PREFIX "event:"
 
+/* The settings that leave part of a run out. Results that differ in one cannot be read as one. */
+#define NARROWING_SETTINGS "only", "process", "skip_process"
+
 /* A counted call graph has these on its stacks, outside all totals. NAME@callee is what ran in and
  * below the innermost frame, unless its function was further out too. NAME@path is what ran in that
  * frame alone; without it, each stack is only one call and the function that it enters. */

@@ -82,6 +82,9 @@ def test_it_reads_the_latest_results_of_the_newest_program(assay, advise, divide
         assert places(advice) == [("much", 4), ("less", 9)]
     assert "differ in their build" in assay("advise", wanted[0], old_build, status=2).stderr
     assert "differ in their command" in assay("advise", wanted[0], other_command, status=2).stderr
+    for narrowing in ["--only", "much"], ["--process", "program"], ["--skip-process", "sh"]:
+        part = assay.record("count", "./program", options=["--exact", *narrowing]).result
+        assert narrowing[0] in assay("advise", wanted[0], part, status=2).stderr
 
 
 @pytest.mark.flaky(reruns=2)

@@ -76,6 +76,8 @@ def test_constants_and_levels_are_not_summed(assay, flows):
 @pytest.mark.parametrize("other, cause", [
     (("dtlb", "--exact"), "measurement"),
     (("dcache", "--model", "l1d=16K:4"), "model"),
+    (("dcache", "--exact", "--process", "true"), "process setting"),
+    (("dcache", "--exact", "--skip-process", "sh"), "skip_process setting"),
 ])
 def test_a_mix_is_refused(assay, tmp_path, other, cause):
     first = assay.record("dcache", "true", options=["--exact"]).result
