@@ -11,21 +11,16 @@ struct error *run_measurement(struct plan given, struct summary **ret)
 {
     SCOPED(plan) struct plan plan = given;
     TRY(plan_prepare(&plan));
-    g_autofree char *name = g_uuid_string_random();
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), name, NULL);
     SCOPED(output) struct output *output = NULL;
-    g_autoptr(error_value) error = output_create(path, "", false, &output);
-    if (error)
-        return error_create("set TMPDIR to a directory that you can write to", "%s", error->cause);
+    TRY(output_create_scratch(&output));
     SCOPED(store) struct store *store = store_create(output);
     int status;
     TRY(plan_execute(&plan, store, &status));
     TRY(store_commit(store));
-    error = summary_open(output->path, (const char *const[]){ NULL }, ret);
-    unlink(output->path);
-    if (!error && result_run((*ret)->result, 1)->cut_short)
+    TRY(summary_open(output->path, (const char *const[]){ NULL }, ret));
+    if (result_run((*ret)->result, 1)->cut_short)
         return error_create(NULL, "the run of %s was cut short by a signal", *plan.request.command);
-    return g_steal_pointer(&error);
+    return NULL;
 }
 
 struct error *run_kernels(const struct validation *validation, const char *measurement,

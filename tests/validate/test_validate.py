@@ -98,6 +98,11 @@ def test_later_reports_cite_kept_verdicts(assay, own_cache):
         assert not {"validated", "validation-failed"} & set(findings(assay))
 
 
+def test_its_own_results_are_in_no_shared_directory(assay):
+    done = assay("validate", "loads", env=os.environ | {"TMPDIR": "/nowhere"})
+    assert "exact" in done.stdout
+
+
 def test_a_cache_that_cannot_be_written(validate, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", "/dev/null")
     document = validate("faults.minor")
