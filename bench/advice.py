@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from run import print_row, run_once
+from run import best_run, print_row, run_once
 from workloads import ROOT
 
 sys.path.append(str(ROOT / "examples/advice"))
@@ -38,8 +38,8 @@ def main() -> None:
             directory = Path(name)
             programs = [str(example.build(directory, fixed)) for fixed in (False, True)]
             clock = "wall" if example.rule in BY_WALL_TIME else "cpu"
-            slow, fixed = (min(run_once([program], directory, clock).seconds
-                               for _ in range(options.runs)) for program in programs)
+            slow, fixed = (best_run([program], directory, options.runs, clock).seconds
+                           for program in programs)
             estimates = []
             for measurement in (example.measurement, ["profile"]):
                 run_once([str(assay), *measurement, "-q", "--", programs[0]], directory, clock)

@@ -11,9 +11,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from workloads import ROOT
+from workloads import ASSAY, ROOT
 
-ASSAY = str(ROOT / "build/bin/assay")
 Command = tuple[list[str], dict[str, str]]
 
 

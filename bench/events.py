@@ -3,10 +3,9 @@
 import tempfile
 from pathlib import Path
 
-from run import run_once
-from workloads import ROOT
+from run import best_run
+from workloads import ASSAY
 
-ASSAY = str(ROOT / "build/bin/assay")
 PEER = ["perf", "list", "--no-desc"]
 QUESTIONS = ["", "cycles:u", "0x060006a3", "--quantities --cpu graniterapids", "--cpu haswell",
              "--cpu cascadelake", "--all"]
@@ -14,7 +13,7 @@ QUESTIONS = ["", "cycles:u", "0x060006a3", "--quantities --cpu graniterapids", "
 
 def best_milliseconds(command: list[str]) -> float:
     with tempfile.TemporaryDirectory() as directory:
-        return 1e3 * min(run_once(command, Path(directory), "cpu").seconds for _ in range(15))
+        return 1e3 * best_run(command, Path(directory), 15).seconds
 
 
 def main() -> None:

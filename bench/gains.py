@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import tools
-from run import print_row, run_once
+from run import best_run, print_row, run_once
 from workloads import ROOT
 
 # The measurement, its cost, and two versions of one job.
@@ -36,8 +36,8 @@ def main() -> None:
         subprocess.run(["gcc", "-O2", "-g", ROOT / "bench/programs/pairs.c", "-o",
                         directory / "pairs"], check=True)
         for measurement, cost, *versions in PAIRS:
-            before, after = (min(run_once(["./pairs", version], directory, "cpu").seconds
-                                 for _ in range(options.runs)) for version in versions)
+            before, after = (best_run(["./pairs", version], directory, options.runs).seconds
+                             for version in versions)
             lost = [seconds_lost(options.build.resolve(), measurement, cost, version, directory)
                     for version in versions]
             gains = before - after, lost[0] - lost[1]

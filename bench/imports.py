@@ -4,8 +4,8 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from run import run_once
-from workloads import ROOT
+from run import best_run
+from workloads import ASSAY
 
 EVENTS = ["cycles", "instructions", "branches", "branch-misses", "r01c2", "r010e"]
 FORMS = {
@@ -31,10 +31,9 @@ def main() -> None:
     parser.add_argument("--megabytes", type=int, nargs="+", default=[0, 10, 100, 1000])
     parser.add_argument("--forms", nargs="+", default=list(FORMS), choices=FORMS)
     options = parser.parse_args()
-    assay = str(ROOT / "build" / "bin" / "assay")
     commands = {
-        "import": [assay, "import", "-q", "-o", "result", "log", "--cpu", "haswell"],
-        "check": [assay, "check", "log", "--cpu", "haswell"],
+        "import": [ASSAY, "import", "-q", "-o", "result", "log", "--cpu", "haswell"],
+        "check": [ASSAY, "check", "log", "--cpu", "haswell"],
     }
     with tempfile.TemporaryDirectory() as name:
         for form in options.forms:
@@ -42,7 +41,7 @@ def main() -> None:
                 write_log(Path(name, "log"), form, megabytes * 1_000_000)
                 for title, command in commands.items():
                     repeats = 1 if megabytes > 10 else 5
-                    cost = min(run_once(command, Path(name), "cpu") for _ in range(repeats))
+                    cost = best_run(command, Path(name), repeats)
                     print(f"{title:6} {form:4} {megabytes:5} MB {cost.seconds:8.3f} s CPU "
                           f"{cost.megabytes:5.0f} MiB", flush=True)
 

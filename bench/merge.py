@@ -1,7 +1,7 @@
 """Times `assay merge` on many copies of one rank's result."""
 
 import argparse
-import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -19,7 +19,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory(prefix="assay-bench-") as name:
             directory = Path(name)
             for rank in range(count):
-                os.symlink(options.result.resolve(), directory / f"{rank}.assay")
+                shutil.copy(options.result, directory / f"{rank}.assay")
             command = [str(options.build.resolve() / "bin/assay"), "merge", ".", "-o", "result"]
             cost = run_once(command, directory, "cpu")
             size = (directory / "result").stat().st_size / 1e6

@@ -8,11 +8,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from run import run_once
+from run import best_run, run_once
 from tools import PEERS
-from workloads import ROOT
+from workloads import ASSAY
 
-ASSAY = str(ROOT / "build/bin/assay")
 SOURCE = """#include <regex>
 int main(int, char **words) { return std::regex_match(words[1], std::regex(words[2])); }
 """
@@ -68,7 +67,7 @@ def time_opening(browser: Any, address: str) -> float:
 def time_pages(browser: Any, directory: Path) -> None:
     for name, text in PAGES.items():
         command = [ASSAY, *text.split(), "--format", "html"]
-        seconds = min(run_once(command, directory, "cpu").seconds for _ in range(5))
+        seconds = best_run(command, directory, 5).seconds
         page = directory / f"{name}.html"
         page.write_bytes(subprocess.check_output(command, cwd=directory))
         print(f"{seconds:6.3f} s  HTML of {name}, {page.stat().st_size / 1e6:.1f} MB")
@@ -82,7 +81,7 @@ def main() -> None:
         record(Path(directory))
         for text in COMMANDS:
             command = [ASSAY if word == "assay" else word for word in text.split()]
-            seconds = min(run_once(command, Path(directory), "cpu").seconds for _ in range(5))
+            seconds = best_run(command, Path(directory), 5).seconds
             print(f"{seconds:6.3f} s  {text}")
         with start_browser() as browser:
             time_pages(browser, Path(directory))

@@ -38,6 +38,10 @@ def run_once(command: Command, directory: Path, clock: str) -> Cost:
                 usage.ru_maxrss / 1024)
 
 
+def best_run(command: Command, directory: Path, runs: int, clock: str = "cpu") -> Cost:
+    return min(run_once(command, directory, clock) for _ in range(runs))
+
+
 def measure(prefixes: dict[str, Command], workloads: Workloads, directory: Path, clock: str,
             runs: int) -> Costs:
     """Keeps each tool's best run. Tools take turns, so that a busy spell hurts them alike."""

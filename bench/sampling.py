@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median, quantiles
 
-from run import Cost, run_once, verdict
+from run import Cost, best_run, run_once, verdict
 from tools import Command
 from workloads import ROOT, Workloads, programs
 
@@ -34,7 +34,7 @@ def percent_added(prefix: Command, command: Command, directory: Path, clock: str
 def best(command: Command, directory: Path, runs: int) -> Cost:
     """A child inherits its parent's peak memory, so GNU time starts the one that counts."""
     command = ["/usr/bin/time", "-f", "%M", "-o", "peak", *command]
-    seconds = min(run_once(command, directory, "cpu").seconds for _ in range(runs))
+    seconds = best_run(command, directory, runs).seconds
     return Cost(seconds, int((directory / "peak").read_text()) / 1024)
 
 

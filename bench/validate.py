@@ -4,8 +4,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from run import run_once
-from workloads import ROOT
+from run import best_run
+from workloads import ASSAY
 
 GOAL_SECONDS = 20
 
@@ -13,8 +13,8 @@ GOAL_SECONDS = 20
 def main() -> None:
     with tempfile.TemporaryDirectory() as directory:
         os.environ["XDG_CACHE_HOME"] = directory
-        command = [str(ROOT / "build/bin/assay"), "validate"]
-        best = min(run_once(command, Path(directory), "cpu").seconds for _ in range(3))
+        command = [ASSAY, "validate"]
+        best = best_run(command, Path(directory), 3).seconds
     print(f"{best:.1f} s of CPU time; the goal is under {GOAL_SECONDS} s")
 
 

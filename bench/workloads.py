@@ -8,6 +8,7 @@ from typing import Callable, NamedTuple
 from tools import Command
 
 ROOT = Path(__file__).resolve().parent.parent
+ASSAY = str(ROOT / "build/bin/assay")
 RUNTIME_PROGRAMS = ROOT / "tests/engine/programs"
 Workloads = dict[str, Command]
 

@@ -18,7 +18,7 @@ COMPILERS = {".c": "gcc", ".S": "gcc", ".s": "gcc", ".cc": "g++", ".cpp": "g++",
 os.environ["XDG_CACHE_HOME"] = str(BUILD / "cache")
 
 # Test files in different folders may share a name, and may import the helpers beside them.
-sys.path += [str(folder) for folder in (ROOT / "tests").iterdir() if folder.is_dir()]
+sys.path += map(str, [ROOT / "tests", *(ROOT / "tests").glob("*/")])
 
 
 def pytest_runtest_setup(item):

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from json_report import total
 
 pytestmark = pytest.mark.engine
 SOURCE = Path(__file__).parent / "programs" / "partly.c"
@@ -14,10 +15,6 @@ SOURCE = Path(__file__).parent / "programs" / "partly.c"
 def flags(report, key, kind):
     return {row[key]: row["values"][f"{kind}.reached"] > 0 for row in report["rows"]
             if row["values"][f"{kind}.total"]}
-
-
-def total(report, name):
-    return report["totals"][name]["value"]
 
 
 def gcov(directory, arguments):

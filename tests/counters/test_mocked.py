@@ -1,6 +1,7 @@
 """Intel, AMD and hybrid processors, through mock_pmu.c. Codes are those of the vendors' manuals."""
 
 import pytest
+from json_report import figures
 from pytest import approx
 
 WHOLE = {"source": "hardware", "running_percent": 100}
@@ -12,17 +13,12 @@ def measure(assay, machine, measurement, *options, program=("true",), by="functi
     return assay.report(result, by, status=None)
 
 
-def values(report):
-    figures = report["totals"] | report["metrics"]
-    return {name: figure["value"] for name, figure in figures.items()}
-
-
 def test_dtlb_has_calipers_stall_lines(assay, mock):
     counts = {
         "4:81d0": 6000, "4:82d0": 2000, "4:2008": 300, "4:2049": 100, "4:e08": 30, "4:e49": 10,
         "4:3c": 10000, "4:40004a3": 4000, "4:140014a3": 2500,
     }
-    got = values(measure(assay, mock("skylake", counts), "dtlb"))
+    got = figures(measure(assay, mock("skylake", counts), "dtlb"))
     assert (got["dtlb.references"], got["dtlb.l1_misses"], got["dtlb.l2_misses"]) == (8000, 440, 40)
     assert (got["stall.percent"], got["stall.load_percent"]) == (40, 25)
     assert got["dtlb.traps"] > 0
@@ -92,7 +88,7 @@ def test_what_one_core_type_cannot_count(assay, mock, time, is_known):
 
 
 def test_fp_on_counters_has_assists(assay, mock):
-    got = values(measure(assay, mock("icelake", {"4:2c1": 70}), "fp", "--hardware"))
+    got = figures(measure(assay, mock("icelake", {"4:2c1": 70}), "fp", "--hardware"))
     assert got["fp.assists"] == 70
     assert got["fp.assists_per_second"] == approx(70 / got["time.wall"])
     assert got["fp.denormals"] is None
@@ -118,7 +114,7 @@ def test_assists_are_counted_beside_the_engine(assay, mock):
 def test_top_down_on_ivy_bridge(assay, mock):
     counts = {"4:3c": 1000, "4:20003c": 2000, "4:19c": 400, "4:2c2": 1600, "4:10e": 1800,
               "4:120030d": 100, "4:100030d": 50}
-    got = values(measure(assay, mock("ivybridge", counts), "stalls"))
+    got = figures(measure(assay, mock("ivybridge", counts), "stalls"))
     parts = ("frontend", "retiring", "bad_speculation", "backend")
     assert [got[f"topdown.{part}_percent"] for part in parts] == [10, 40, 10, 40]
 
@@ -126,26 +122,26 @@ def test_top_down_on_ivy_bridge(assay, mock):
 def test_top_down_on_zen_4(assay, mock):
     counts = {"4:76": 1000, "4:1000001a0": 600, "4:100001ea0": 2400, "4:1000060a0": 0,
               "4:c1": 2400, "4:7aa": 3000}
-    got = values(measure(assay, mock("znver4", counts), "stalls"))
+    got = figures(measure(assay, mock("znver4", counts), "stalls"))
     parts = ("frontend", "retiring", "bad_speculation", "backend")
     assert [got[f"topdown.{part}_percent"] for part in parts] == [10, 40, 10, 40]
 
 
 def test_slots_lead_the_top_down_group(assay, mock):
     machine = mock("sapphirerapids")
-    assert values(measure(assay, machine, "stalls"))["topdown.memory_percent"] is not None
+    assert figures(measure(assay, machine, "stalls"))["topdown.memory_percent"] is not None
     leaders = {group[0] for group in machine.groups() if 0x8000 in group}
     assert leaders == {0x400}
 
 
 def test_sandy_bridge_has_no_load_stalls(assay, mock):
-    got = values(measure(assay, mock("sandybridge", {"4:60006a3": 123}), "stalls"))
+    got = figures(measure(assay, mock("sandybridge", {"4:60006a3": 123}), "stalls"))
     assert got["stall.l1d_miss_cycles"] == 123 and got["pending.load_cycles"] is None
 
 
 def test_uops_are_named_for_what_they_are(assay, mock):
     counts = {"4:10e": 110, "4:2c2": 100, "4:1c2": 150}
-    got = values(measure(assay, mock("haswell", counts), "uops"))
+    got = figures(measure(assay, mock("haswell", counts), "uops"))
     assert (got["uops.issued"], got["uops.fused"], got["uops.unfused"]) == (110, 100, 150)
 
 
@@ -185,7 +181,7 @@ def test_an_event_of_another_cpu_stops_the_run(assay, mock):
 
 
 def test_overview_has_the_counters_totals(assay, mock):
-    got = values(measure(assay, mock("znver4", {"4:c0": 3000, "4:76": 1000}), "overview"))
+    got = figures(measure(assay, mock("znver4", {"4:c0": 3000, "4:76": 1000}), "overview"))
     assert got["instructions.per_cycle"] == 3
 
 
@@ -202,6 +198,6 @@ def test_lost_samples_are_reported_and_left_unattributed(assay, mock, compile_pr
     report = measure(assay, mock("skylake"), "dcache", program=(program,))
     lost, = (found for found in report["findings"] if found["id"] == "samples-lost")
     assert lost["severity"] == "warning" and int(lost["text"].split()[0]) > 10000
-    assert values(report)["l1d.misses"] == 1000
+    assert figures(report)["l1d.misses"] == 1000
     rows = {row["function"]: row["values"]["l1d.misses"] for row in report["rows"]}
     assert rows["[unattributed]"] > 500 and sum(rows.values()) == 1000

@@ -7,17 +7,10 @@ import shutil
 import subprocess
 
 import pytest
+from json_report import figures, row_values
 
 pytestmark = pytest.mark.engine
 MEASUREMENTS = ["dtlb", "itlb", "dcache", "icache", "branch"]
-
-
-def values(report):
-    return {name: it["value"] for name, it in (report["totals"] | report["metrics"]).items()}
-
-
-def by_name(report):
-    return {row[report["by"]]: row["values"] for row in report["rows"]}
 
 
 @pytest.mark.parametrize("probe, measurement, options", [
@@ -31,12 +24,12 @@ def test_probes(assay, shared, compile_program, probe, measurement, options):
     expected = re.findall(r"([a-z][\w.]+) (\d+)", header)
     assert len(expected) >= 4
     for name, value in expected:
-        assert values(report)[name] - int(value) in ((0, 1) if name == "l2.misses" else (0,)), name
+        assert figures(report)[name] - int(value) in ((0, 1) if name == "l2.misses" else (0,)), name
     assert report["rows"][0]["data"] == "table"
 
 
 def test_the_metrics_of_calipers_page(assay, patterns):
-    it = values(assay.measure("dtlb", patterns, "memory", options=["--model", "pages=4K"]))
+    it = figures(assay.measure("dtlb", patterns, "memory", options=["--model", "pages=4K"]))
     references, first, second, traps = (it[f"dtlb.{name}"] for name in
                                         ("references", "l1_misses", "l2_misses", "traps"))
     assert it["loads"] < references == sum(
@@ -63,7 +56,7 @@ def test_rows_add_up_and_every_report_names_the_model(assay, build, measurement)
         additive = [name for name, column in report["columns"].items() if column["additive"]]
         assert any(name.endswith("cycles_lost") for name in additive)
         for name in additive:
-            assert sum(row["values"][name] for row in report["rows"]) == values(report)[name]
+            assert sum(row["values"][name] for row in report["rows"]) == figures(report)[name]
     model = next(iter(report["columns"].values()))["model"]
     assert "leaves out" in model
     assert model in " ".join(assay("report", result).stdout.split())
@@ -74,7 +67,7 @@ def test_rows_add_up_and_every_report_names_the_model(assay, build, measurement)
                                                       ("dtlb", "dtlb.l1_misses")])
 def test_streams_rank_below_irregular_misses(assay, patterns, measurement, first_level):
     report = assay.measure(measurement, patterns, "memory", options=["--repeatable"])
-    rows = by_name(report)
+    rows = row_values(report)
     assert list(rows)[:2] == ["at_random", "in_sequence"]
     streamed = f"{first_level}.streamed"
     assert rows["in_sequence"][streamed] > 0.99 * rows["in_sequence"][first_level] > 4000
@@ -82,8 +75,8 @@ def test_streams_rank_below_irregular_misses(assay, patterns, measurement, first
 
 
 def test_what_huge_pages_would_save_is_what_they_save(assay, patterns):
-    small, huge = (by_name(assay.measure("dtlb", patterns, "memory", by="data",
-                                         options=["--model", f"pages={pages}"]))["scattered"]
+    small, huge = (row_values(assay.measure("dtlb", patterns, "memory", by="data",
+                                            options=["--model", f"pages={pages}"]))["scattered"]
                    for pages in ("4K", "2M"))
     saved = small["dtlb.l2_misses"] - huge["dtlb.l2_misses"]
     assert small["dtlb.huge_pages_save_walks"] == pytest.approx(saved, abs=2) and saved > 4000
@@ -92,7 +85,7 @@ def test_what_huge_pages_would_save_is_what_they_save(assay, patterns):
 
 
 def test_the_predictor_learns_patterns_but_not_chance(assay, patterns):
-    rows = by_name(assay.measure("branch", patterns))
+    rows = row_values(assay.measure("branch", patterns))
     assert rows["coin"]["branches.misses.conditional"] == pytest.approx(50000, rel=0.05)
     assert rows["targets_at_random"]["branches.misses.indirect"] == pytest.approx(50000, rel=0.05)
     assert rows["periodic"]["branches.misses"] < 500
@@ -128,19 +121,19 @@ def test_penalties_are_kept_and_shares_are_capped(assay, patterns, tmp_path):
     assert "--timed" in first["metrics"]["branches.cycles_lost_percent"]["reason"]
     assert first["metrics"]["branches.cycles_lost"]["upper_bound"]
     kept = tmp_path / "assay/penalties.ini"
-    assert f"penalty.branch={values(first)['penalty.branch']}\n" in kept.read_text()
+    assert f"penalty.branch={figures(first)['penalty.branch']}\n" in kept.read_text()
 
     kept.write_text(re.sub(r"penalty.branch=\d+", "penalty.branch=17000", kept.read_text()))
-    it = values(measure("--timed", XDG_CACHE_HOME=str(tmp_path)))
+    it = figures(measure("--timed", XDG_CACHE_HOME=str(tmp_path)))
     assert it["branches.cycles_lost"] == 17000 * it["branches.misses"]
     assert it["cycles.timed"] == pytest.approx(it["time.cpu"] * it["clock.rate"], abs=2)
     assert it["branches.cycles_lost_percent"] == pytest.approx(
         min(100, 100 * it["branches.cycles_lost"] / it["cycles.timed"]))
-    assert values(measure("--repeatable", XDG_CACHE_HOME=str(tmp_path)))["penalty.branch"] == 18
+    assert figures(measure("--repeatable", XDG_CACHE_HOME=str(tmp_path)))["penalty.branch"] == 18
 
     kept.write_bytes(b"\xff[[\0")
     for variables in ({"XDG_CACHE_HOME": str(tmp_path)}, {}, {"HOME": str(kept)}):
-        assert values(measure(**variables))["penalty.branch"] >= 1
+        assert figures(measure(**variables))["penalty.branch"] >= 1
 
 
 @pytest.mark.parametrize("measurement", MEASUREMENTS)
@@ -152,7 +145,7 @@ def test_repeatable_runs_agree(assay, measurement):
 
 def test_only_limits_the_misses_but_not_the_names(assay, patterns):
     report = assay.measure("dcache", patterns, "memory", by="data", options=["--only", "at_random"])
-    assert report["rows"][0]["data"] == "scattered" and "streamed" not in by_name(report)
+    assert report["rows"][0]["data"] == "scattered" and "streamed" not in row_values(report)
 
 
 def cachegrind_misses(command, directory, environment):

@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
+from json_report import total
+
 PROGRAMS = Path(__file__).parent / "programs"
-
-
-def total(report, name):
-    return report["totals"][name]["value"]
 
 
 def share(report, column, **fields):
@@ -24,10 +22,6 @@ def share_of_stacks(report, *frames):
 
     samples = sum(row["values"]["samples"] for row in report["rows"] if matches(row["stack"]))
     return samples / total(report, "samples")
-
-
-def findings(report):
-    return {finding["id"]: finding for finding in report["findings"]}
 
 
 def line_of(marker):

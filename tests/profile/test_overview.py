@@ -1,8 +1,8 @@
 """assay overview: one screen, which ends with the measurement that suits the program."""
 
 import pytest
+from json_report import total
 from pytest import approx
-from sampled import total
 
 
 def test_it_is_the_default_and_fits_a_screen(assay, sampler, shapes):

@@ -13,7 +13,8 @@ import subprocess
 import time
 
 import pytest
-from sampled import PROGRAMS, findings, share, share_of_stacks, total
+from json_report import findings, total
+from sampled import PROGRAMS, share, share_of_stacks
 
 
 @pytest.fixture

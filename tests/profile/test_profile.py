@@ -11,8 +11,9 @@ import time
 from pathlib import Path
 
 import pytest
+from json_report import findings, total
 from pytest import approx
-from sampled import PROGRAMS, findings, line_of, share, share_of_stacks, total
+from sampled import PROGRAMS, line_of, share, share_of_stacks
 
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="generates x86-64 code")
 

@@ -1,8 +1,9 @@
 """profile and overview on AArch64, where samples come from a PMU's overflows."""
 
 import pytest
+from json_report import total
 from pytest import approx
-from sampled import share, share_of_stacks, total
+from sampled import share, share_of_stacks
 
 
 def test_cycles_are_the_default_and_give_time(rig):

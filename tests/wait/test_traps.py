@@ -4,34 +4,31 @@ import os
 import subprocess
 
 import pytest
+from json_report import row_values
 
 pytestmark = pytest.mark.engine
-
-
-def values(report):
-    return {row[report["by"]]: row["values"] for row in report["rows"]}
 
 
 @pytest.mark.parametrize("refused", ["nothing", "ptrace"])
 def test_known_answers(assay, program, confine, refused):
     confine(refused)
     result = assay.record("traps", program("traps.c"), "2").result
-    functions = values(assay.report(result))
+    functions = row_values(assay.report(result))
     assert functions["touch_table"]["faults.minor"] == 500
     assert functions["touch_block"]["faults.minor"] == 999
     assert functions["split_locks"]["split_locks"] == 2
     assert functions["denormals"]["fp.denormals"] >= 11
 
-    data = values(assay.report(result, "data"))
+    data = row_values(assay.report(result, "data"))
     assert data["table"]["faults.minor"] == 500
     assert [it["faults.minor"] for name, it in data.items() if "touch_block" in name] == [999]
 
-    calls = values(assay.report(result, "syscall"))
+    calls = row_values(assay.report(result, "syscall"))
     assert (calls["getppid"]["syscalls"], calls["getppid"]["syscalls.errors"]) == (1000, 0)
     assert (calls["fchdir"]["syscalls"], calls["fchdir"]["syscalls.errors"]) == (30, 30)
     assert calls["clock_nanosleep"]["syscalls.time"] >= 0.1
     assert calls["clock_nanosleep"]["syscalls.switches"] >= 1
-    assert values(assay.report(result, "signal"))["SIGUSR1"]["signals"] == 7
+    assert row_values(assay.report(result, "signal"))["SIGUSR1"]["signals"] == 7
 
 
 def test_totals_are_those_of_a_native_run(assay, program, tmp_path):
@@ -42,14 +39,14 @@ def test_totals_are_those_of_a_native_run(assay, program, tmp_path):
     assert 1499 < totals["faults.minor"] <= usage.ru_minflt + 10
     assert totals["syscalls"] == assay.totals("count", program("traps.c"))["syscalls"]
     if usage.ru_majflt:
-        assert values(assay.report(result, "data"))["cold"]["faults.major"] == 1
+        assert row_values(assay.report(result, "data"))["cold"]["faults.major"] == 1
 
 
 def test_children_and_a_fatal_signal(assay):
     script = "/bin/true; kill -SEGV $$"
     result = assay.record("traps", "sh", "-c", script, status=139).result
-    assert values(assay.report(result, "syscall"))["execve"]["syscalls"] == 1
-    assert values(assay.report(result, "signal"))["SIGSEGV"]["signals"] == 1
+    assert row_values(assay.report(result, "syscall"))["execve"]["syscalls"] == 1
+    assert row_values(assay.report(result, "signal"))["SIGSEGV"]["signals"] == 1
 
 
 def test_system_calls_over_time(assay, program):
