@@ -15,12 +15,12 @@ uint64_t locate_call(const struct site *at, struct row_key *ret)
 {
     const struct stack_node *caller = caller_at(at);
     if (!at->place.stack || !at->place.module)
-        return UINT64_MAX;
+        return ANY_ADDRESS;
     *ret = (struct row_key){ (uint64_t)caller->module << 32 | at->place.module,
                              entry_of(at->result, at->place.module, at->place.address),
                              GSIZE_TO_POINTER(
                                  entry_of(at->result, caller->module, caller->address) + 1) };
-    return UINT64_MAX;
+    return ANY_ADDRESS;
 }
 
 void describe_call(const struct site *at, struct description *ret)

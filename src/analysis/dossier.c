@@ -1,7 +1,7 @@
 #include "analysis/dossier.h"
 
 #include "analysis/invocation.h"
-#include "store/output.h"
+#include "store/saved.h"
 
 #include <math.h>
 #include <sys/stat.h>
@@ -191,7 +191,7 @@ struct error *results_find_counterpart(const char *directory, const char *path, 
     g_autoptr(GPtrArray) paths = NULL;
     SCOPED(result) struct result *given = NULL;
     TRY(result_open(path, &given));
-    TRY(output_list_results(directory, &paths));
+    TRY(saved_results_list(directory, &paths));
     g_autofree char *way = way_of_measuring(given);
     for (guint i = 0; i < MIN(paths->len, MAX_RESULTS_SEARCHED); i++) {
         SCOPED(result) struct result *result = NULL;
@@ -213,7 +213,7 @@ struct error *results_find_latest(const char *directory, GPtrArray **ret)
     g_autoptr(GPtrArray) paths = NULL, chosen = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) ways = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     SCOPED(result) struct result *newest = NULL;
-    TRY(output_list_results(directory, &paths));
+    TRY(saved_results_list(directory, &paths));
     TRY(result_open(paths->pdata[0], &newest));
     for (guint i = 0; i < MIN(paths->len, MAX_RESULTS_SEARCHED); i++) {
         SCOPED(result) struct result *result = NULL;

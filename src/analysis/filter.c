@@ -14,7 +14,7 @@ static bool fits_thread(const struct result *result, uint32_t number, const char
     const struct thread *thread = result_thread(result, number);
     *name = thread->name ?: result_process(result, thread->process)->name ?: "thread";
     g_autofree char *id = g_strdup_printf("%d", thread->tid);
-    g_autofree char *whole = g_strdup_printf("%s (%s)", *name, id);
+    g_autofree char *whole = thread_title(result, number);
     return fits(pattern, *name) || g_str_equal(pattern, id) || g_str_equal(pattern, whole);
 }
 

@@ -46,6 +46,9 @@ struct site {
     uint32_t label, label_count; /* for one that has `fold`: the row's chief label, of so many */
 };
 
+/* What `locate` returns if the address does not matter. */
+#define ANY_ADDRESS UINT64_MAX
+
 struct grouping {
     const char *name;
     const char *fields[MAX_FIELDS]; /* after the first; ends in NULL */

@@ -116,7 +116,7 @@ uint64_t locate_lock(const struct site *at, struct row_key *ret)
 {
     uint32_t label = result_scope(at->result, at->place.scope)->labels[LABEL_LOCK];
     ret->owner = result_label(at->result, label)->address ? label : 0;
-    return UINT64_MAX;
+    return ANY_ADDRESS;
 }
 
 void describe_wait(const struct site *at, struct description *ret)

@@ -150,7 +150,7 @@ const char *paths_name(struct paths *paths, uint32_t path, enum demangle_detail 
 uint64_t locate_stack(const struct site *at, struct row_key *ret)
 {
     ret->owner = at->paths->of_stack[at->place.stack];
-    return UINT64_MAX;
+    return ANY_ADDRESS;
 }
 
 static char *callers_in_words(const GPtrArray *names)

@@ -19,7 +19,7 @@ uint64_t locate_rank(const struct site *at, struct row_key *ret)
 {
     uint32_t process = result_process_in(at->result, at->place.scope);
     *ret = key_of_rank(at->result, result_process(at->result, process)->run);
-    return UINT64_MAX;
+    return ANY_ADDRESS;
 }
 
 void describe_rank(const struct site *at, struct description *ret)
@@ -48,7 +48,7 @@ static bool is_mpi(const struct result *result, uint32_t module)
 
 static uint64_t locate_own_work(const struct site *at, struct row_key *ret)
 {
-    return is_mpi(at->result, at->place.module) ? UINT64_MAX : locate_rank(at, ret);
+    return is_mpi(at->result, at->place.module) ? ANY_ADDRESS : locate_rank(at, ret);
 }
 
 /* By function, with the slowest rank's apart. */

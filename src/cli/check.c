@@ -4,6 +4,7 @@
 #include "report/json_values.h"
 #include "sources/import/import.h"
 #include "store/output.h"
+#include "store/saved.h"
 
 /* What is not a result becomes one, in a file that never gets a name. */
 static struct error *open_any(const char *path, const struct options *options, struct summary **ret)
@@ -70,7 +71,7 @@ struct error *command_check(const struct options *options, int *ret)
     TRY(wants_json(options, &as_json));
     g_autofree char *newest = NULL;
     if (!path && !stdin_has_data())
-        TRY(output_find_newest(&newest));
+        TRY(saved_results_newest(&newest));
     path = path ?: newest ?: "-";
     SCOPED(summary) struct summary *summary = NULL;
     TRY(open_any(path, options, &summary));

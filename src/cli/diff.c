@@ -3,7 +3,7 @@
 #include "analysis/dossier.h"
 #include "base/suggest.h"
 #include "report/diff.h"
-#include "store/output.h"
+#include "store/saved.h"
 
 static struct error *find_format(const char *name, diff_writer **ret)
 {
@@ -31,7 +31,7 @@ static struct error *read_limits(const struct options *options, GArray *limits)
 static struct error *find_results(const char *const *named, char **old, char **new)
 {
     if (!named[0]) {
-        TRY(output_find_newest(new));
+        TRY(saved_results_newest(new));
         return results_find_counterpart(RESULT_DIRECTORY, *new, old);
     }
     if (named[1] && named[2])

@@ -2,7 +2,7 @@
 
 #include "base/numeral.h"
 #include "base/suggest.h"
-#include "store/output.h"
+#include "store/saved.h"
 
 struct error *open_definitions(const struct options *options, struct definitions **ret)
 {
@@ -16,7 +16,7 @@ struct error *open_summary(const struct options *options, struct summary **ret)
     if (options->operands[0] && options->operands[1])
         return error_create("name one result", "unexpected argument '%s'", options->operands[1]);
     if (!options->operands[0])
-        TRY(output_find_newest(&newest));
+        TRY(saved_results_newest(&newest));
     return summary_open(newest ?: options->operands[0], names_of(options->definition_files), ret);
 }
 

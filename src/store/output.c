@@ -1,6 +1,5 @@
 #include "store/output.h"
 
-#include "base/order.h"
 #include "base/plain_file.h"
 #include "base/shortage.h"
 #include "store/schema.h"
@@ -229,46 +228,4 @@ struct error *output_publish(struct output *output)
         return NULL;
     return error_create("give each run its own -o FILE",
                         "%s appeared during the run, so the result is in %s", wanted, output->path);
-}
-
-struct dated_path {
-    struct timespec time;
-    char *path;
-};
-
-static int newer_first(const void *first, const void *second)
-{
-    struct timespec a = ((const struct dated_path *)first)->time;
-    struct timespec b = ((const struct dated_path *)second)->time;
-    return ORDER(b.tv_sec, a.tv_sec) ?: ORDER(b.tv_nsec, a.tv_nsec);
-}
-
-struct error *output_list_results(const char *directory, GPtrArray **ret)
-{
-    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
-    g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct dated_path));
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(directory, name, NULL);
-        struct stat status;
-        if (g_str_has_suffix(name, RESULT_SUFFIX) && !stat(path, &status))
-            g_array_append_vals(found,
-                                &(struct dated_path){ status.st_mtim, g_steal_pointer(&path) }, 1);
-    }
-    if (!found->len)
-        return error_create("name a result file, or make one: assay count -- PROGRAM",
-                            "there is no result in %s%s", directory,
-                            g_str_has_suffix(directory, "/") ? "" : "/");
-    g_array_sort(found, newer_first);
-    *ret = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < found->len; i++)
-        g_ptr_array_add(*ret, g_array_index(found, struct dated_path, i).path);
-    return NULL;
-}
-
-struct error *output_find_newest(char **ret)
-{
-    g_autoptr(GPtrArray) paths = NULL;
-    TRY(output_list_results(RESULT_DIRECTORY, &paths));
-    *ret = g_strdup(paths->pdata[0]);
-    return NULL;
 }

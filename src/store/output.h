@@ -33,9 +33,3 @@ MUST_CHECK struct error *output_publish(struct output *output);
 
 /* The error for a write to `output` that failed with errno `number`. */
 MUST_CHECK struct error *output_error(const struct output *output, int number);
-
-/* The paths of a directory's results, newest first, for g_ptr_array_unref. Fails if it has none. */
-MUST_CHECK struct error *output_list_results(const char *directory, GPtrArray **ret);
-
-/* The newest result in RESULT_DIRECTORY, for g_free. */
-MUST_CHECK struct error *output_find_newest(char **ret);
