@@ -2,6 +2,7 @@
 #include "analysis/breakdown_private.h"
 #include "analysis/call_graph.h"
 #include "analysis/gaps.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -17,9 +18,7 @@ uint32_t breakdown_own_quantity(const struct breakdown *breakdown, const char *n
 /* For a name that the result has, in any form. */
 static const struct definition *definition_of(const struct summary *summary, const char *name)
 {
-    g_autofree char *base = g_strdup(name);
-    if (g_str_has_suffix(name, CORRECTED_SUFFIX))
-        base[strlen(name) - strlen(CORRECTED_SUFFIX)] = '\0';
+    g_autofree char *base = text_without_suffix(name, CORRECTED_SUFFIX);
     const struct figure *figure = summary_figure(summary, name) ?: summary_figure(summary, base);
     return figure ? figure->definition
                   : definitions_find(summary->definitions, DEFINITION_QUANTITY, base) ?: &blank_quantity;
@@ -111,7 +110,7 @@ static void add_counted_inclusive_column(struct breakdown *breakdown, const char
 static void add_inclusive_column(struct breakdown *breakdown, const char *name)
 {
     const struct result *result = breakdown->summary->result;
-    g_autofree char *quantity = g_strndup(name, strlen(name) - strlen(INCLUSIVE_SUFFIX));
+    g_autofree char *quantity = text_without_suffix(name, INCLUSIVE_SUFFIX);
     if ((breakdown->grouping->is_by_code || breakdown->grouping->is_by_call) &&
         result_has_call_graph(result)) {
         add_counted_inclusive_column(breakdown, name, quantity);

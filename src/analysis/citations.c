@@ -127,8 +127,8 @@ struct error *citations_add(struct summary *summary)
     if (!is_of_one_machine(summary->result))
         return NULL;
     const struct run *run = result_run(summary->result, 1);
-    g_autoptr(GArray) kept = kept_verdicts_load((struct machine){ run->host, run->processor },
-                                                summary->definitions->strings);
+    g_autoptr(GArray) kept = kept_verdicts_load(
+        (struct judged_machine){ run->host, run->processor }, summary->definitions->strings);
     if (!kept->len)
         return NULL;
     g_autoptr(GArray) names = g_array_new(false, true, sizeof(struct names));

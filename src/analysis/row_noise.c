@@ -1,6 +1,7 @@
 #include "analysis/row_noise.h"
 
 #include "analysis/spread.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -9,9 +10,8 @@ static void judge_by_samples(struct row_changes *changes, const struct compariso
                              guint index)
 {
     const struct shared_column *column = row_changes_column(changes, index);
-    g_autofree char *name = g_strdup(column->of[NEW]->definition->name);
-    if (g_str_has_suffix(name, INCLUSIVE_SUFFIX))
-        name[strlen(name) - strlen(INCLUSIVE_SUFFIX)] = '\0';
+    g_autofree char *name =
+        text_without_suffix(column->of[NEW]->definition->name, INCLUSIVE_SUFFIX);
     const struct figure_change *total = comparison_figure(comparison, name);
     long double per_sample[SIDES];
     FOR_EACH_SIDE(side)

@@ -1,5 +1,7 @@
 #include "analysis/spread.h"
 
+#include "analysis/moments.h"
+
 #include <math.h>
 
 /* Student's t at 97.5%. Past the table, the series is right to three decimals. */
@@ -16,21 +18,13 @@ static double student_t(unsigned degrees)
 /* `values` are by run, from 1, and NAN where a run has none. */
 static struct spread spread_over(const long double *values, guint end)
 {
-    struct spread spread = { .minimum = INFINITY, .maximum = -INFINITY };
-    long double squares = 0;
-    for (guint run = 1; run < end; run++) {
-        long double value = values[run], step = value - spread.mean;
-        if (isnan(value))
-            continue;
-        spread.mean += step / ++spread.runs;
-        squares += step * (value - spread.mean);
-        spread.minimum = fminl(spread.minimum, value);
-        spread.maximum = fmaxl(spread.maximum, value);
-    }
-    if (spread.runs > 1) {
-        spread.deviation = sqrtl(squares / (spread.runs - 1));
+    struct moments all = { 0 };
+    for (guint run = 1; run < end; run++)
+        moments_add(&all, values[run]);
+    struct spread spread = { all.count, all.mean, moments_deviation(&all), all.minimum,
+                             all.maximum };
+    if (spread.runs > 1)
         spread.margin = student_t(spread.runs - 1) * spread.deviation / sqrtl(spread.runs);
-    }
     return spread;
 }
 

@@ -1,5 +1,7 @@
 #include "analysis/statistics.h"
 
+#include "analysis/moments.h"
+
 #include <math.h>
 
 /* The row of what belongs to no interval comes last. */
@@ -9,25 +11,15 @@ static guint count_intervals(const struct breakdown *rows)
     return count - (count && !((const struct row *)rows->rows->pdata[count - 1])->key.owner);
 }
 
-/* Welford's method. */
 static struct statistics over(const struct breakdown *rows, guint column, guint first, guint end)
 {
-    struct statistics it = { .minimum = NAN, .maximum = NAN };
-    long double squares = 0;
-    for (guint i = first; i < end; i++) {
-        long double value = breakdown_value(rows, rows->rows->pdata[i], column);
-        if (isnan(value))
-            continue;
-        long double step = value - it.mean;
-        it.mean += step / ++it.count;
-        squares += step * (value - it.mean);
-        it.minimum = fminl(it.minimum, value);
-        it.maximum = fmaxl(it.maximum, value);
-    }
-    it.deviation = it.count > 1 ? sqrtl(squares / (it.count - 1)) : 0;
-    if (!it.count)
-        it.mean = it.deviation = NAN;
-    return it;
+    struct moments all = { 0 };
+    for (guint i = first; i < end; i++)
+        moments_add(&all, breakdown_value(rows, rows->rows->pdata[i], column));
+    if (!all.count)
+        return (struct statistics){ 0, NAN, NAN, NAN, NAN };
+    return (struct statistics){ all.count, all.mean, moments_deviation(&all), all.minimum,
+                                all.maximum };
 }
 
 struct statistics statistics_of(const struct breakdown *rows, guint column)

@@ -98,3 +98,8 @@ const char *text_keep(GStringChunk *strings, const char *format, ...)
     va_end(arguments);
     return g_string_chunk_insert_const(strings, text);
 }
+
+char *text_without_suffix(const char *text, const char *suffix)
+{
+    return g_strndup(text, strlen(text) - (g_str_has_suffix(text, suffix) ? strlen(suffix) : 0));
+}

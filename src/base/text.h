@@ -24,6 +24,9 @@ char *text_list(const char *const *items, unsigned limit);
 /* "SIGKILL", or "signal 40". */
 char *text_signal(int number);
 
+/* A copy, less the suffix if it has that. */
+char *text_without_suffix(const char *text, const char *suffix);
+
 /* Formatted, and kept in `strings`. */
 const char *text_keep(GStringChunk *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

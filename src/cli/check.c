@@ -24,12 +24,9 @@ static struct error *open_any(const char *path, const struct options *options, s
 
 static void write_json(const struct summary *summary, const char *path)
 {
-    json_t *findings = json_array();
-    for (guint i = 0; i < summary->findings->len; i++)
-        json_array_append_new(
-            findings, json_from_finding(&g_array_index(summary->findings, struct finding, i)));
     json_write_document(json_pack("{si so so so}", "schema", 1, "file", json_from_text(path), "cpu",
-                                  json_from_text(summary->checked_cpu), "findings", findings),
+                                  json_from_text(summary->checked_cpu), "findings",
+                                  json_from_findings(summary->findings)),
                         stdout);
 }
 

@@ -4,19 +4,13 @@
 
 #include <inttypes.h>
 
-static void set_for_column(json_t *object, const struct column *column, json_t *value)
-{
-    g_autofree char *key = g_utf8_make_valid(column->definition->name, -1);
-    json_object_set_new(object, key, value);
-}
-
 static json_t *json_from_values(const struct annotations *all,
                                 const struct annotated_values *values)
 {
     json_t *object = values->of_column ? json_object() : json_null();
     for (guint i = 0; values->of_column && i < all->columns->columns->len; i++)
-        set_for_column(object, breakdown_column(all->columns, i),
-                       json_from_number(values->of_column[i]));
+        json_set_by_text(object, breakdown_column(all->columns, i)->definition->name,
+                         json_from_number(values->of_column[i]));
     return object;
 }
 
@@ -57,7 +51,8 @@ json_t *json_from_annotations(const struct annotations *all, const struct annota
         const struct column *column = breakdown_column(all->columns, i);
         json_t *object = json_pack("{sb so}", "additive", column->is_additive, "unit",
                                    json_from_text(column->definition->unit));
-        set_for_column(columns, column, json_add_provenance(object, &column->provenance));
+        json_set_by_text(columns, column->definition->name,
+                         json_add_provenance(object, &column->provenance));
     }
     for (guint i = 0; i < MIN(all->functions->len, view->limit ?: G_MAXUINT); i++) {
         const struct annotation *it = all->functions->pdata[i];

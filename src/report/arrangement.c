@@ -1,15 +1,14 @@
 #include "report/arrangement.h"
 
 #include "base/order.h"
+#include "base/text.h"
 
 #include <math.h>
 
 long double column_total(const struct breakdown *rows, const struct column *column)
 {
-    g_autofree char *name = g_strdup(column->definition->name);
-    bool is_inclusive = g_str_has_suffix(name, INCLUSIVE_SUFFIX);
-    if (is_inclusive)
-        name[strlen(name) - strlen(INCLUSIVE_SUFFIX)] = '\0';
+    g_autofree char *name = text_without_suffix(column->definition->name, INCLUSIVE_SUFFIX);
+    bool is_inclusive = g_str_has_suffix(column->definition->name, INCLUSIVE_SUFFIX);
     const struct figure *total = summary_figure(rows->summary, name);
     return total && (column->is_additive || is_inclusive) ? total->value : NAN;
 }

@@ -55,12 +55,6 @@ static json_t *json_from_sources(json_t *object, const struct provenance *old,
     return object;
 }
 
-static void set_by_text(json_t *object, const char *name, json_t *value)
-{
-    g_autofree char *key = g_utf8_make_valid(name, -1);
-    json_object_set_new(object, key, value);
-}
-
 static json_t *json_from_side(const struct comparison *comparison, enum side side)
 {
     const struct result *result = comparison->summaries[side]->result;
@@ -91,10 +85,10 @@ json_t *diff_json_columns(const struct row_changes *rows)
     json_t *columns = json_object();
     for (guint i = 0; i < rows->columns->len; i++) {
         const struct column *const *of = row_changes_column(rows, i)->of;
-        set_by_text(columns, of[NEW]->definition->name,
-                    json_from_sources(json_pack("{sb}", "additive", of[NEW]->is_additive),
-                                      &of[OLD]->provenance, &of[NEW]->provenance,
-                                      of[NEW]->definition->unit));
+        json_set_by_text(columns, of[NEW]->definition->name,
+                         json_from_sources(json_pack("{sb}", "additive", of[NEW]->is_additive),
+                                           &of[OLD]->provenance, &of[NEW]->provenance,
+                                           of[NEW]->definition->unit));
     }
     return columns;
 }
@@ -103,27 +97,24 @@ static json_t *json_without_rows(const struct diff *diff, const struct row_chang
 {
     const struct comparison *comparison = diff->comparison;
     json_t *totals = json_object(), *metrics = json_object(), *events = json_object();
-    json_t *findings = json_array();
     for (guint i = 0; i < comparison->figures->len; i++) {
         const struct figure_change *it =
             &g_array_index(comparison->figures, struct figure_change, i);
-        set_by_text(it->is_metric  ? metrics
-                    : it->is_event ? events
-                                   : totals,
-                    it->name,
-                    json_from_sources(json_from_change(&it->change), &it->provenances[OLD],
-                                      &it->provenances[NEW], it->unit));
+        json_set_by_text(it->is_metric  ? metrics
+                         : it->is_event ? events
+                                        : totals,
+                         it->name,
+                         json_from_sources(json_from_change(&it->change), &it->provenances[OLD],
+                                           &it->provenances[NEW], it->unit));
     }
-    for (guint i = 0; i < comparison->findings->len; i++)
-        json_array_append_new(
-            findings, json_from_finding(&g_array_index(comparison->findings, struct finding, i)));
     return json_pack("{si so so sb sb so so so so so ss so}", "schema", 1, "old",
                      json_from_side(comparison, OLD), "new", json_from_side(comparison, NEW),
                      "comparable", comparison->is_comparable, "passed",
                      comparison->is_comparable && !gate_count_failures(diff->judgements),
-                     "findings", findings, "gate", json_from_gate(diff->judgements), "totals",
-                     totals, "metrics", metrics, "events", events, "by", rows->grouping->name,
-                     "columns", diff_json_columns(rows));
+                     "findings", json_from_findings(comparison->findings), "gate",
+                     json_from_gate(diff->judgements), "totals", totals, "metrics", metrics,
+                     "events", events, "by", rows->grouping->name, "columns",
+                     diff_json_columns(rows));
 }
 
 /* Rows are written one by one, as they can be too many to hold as Jansson values. */
@@ -146,8 +137,8 @@ struct error *diff_write_json(const struct diff *diff, FILE *out)
         const struct row_change *row = rows->rows->pdata[i];
         json_t *values = json_object();
         for (guint j = 0; j < rows->columns->len; j++)
-            set_by_text(values, row_changes_column(rows, j)->of[NEW]->definition->name,
-                        json_from_change(&row->changes[j]));
+            json_set_by_text(values, row_changes_column(rows, j)->of[NEW]->definition->name,
+                             json_from_change(&row->changes[j]));
         json_t *object =
             json_pack("{so}", rows->grouping->name, json_from_text(row->identity.name));
         if (row->identity.module)

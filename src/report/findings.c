@@ -28,3 +28,12 @@ json_t *json_from_finding(const struct finding *finding)
     return json_pack("{sossso}", "id", json_from_text(finding->id), "severity",
                      severity_name(finding->severity), "text", json_from_text(finding->text));
 }
+
+json_t *json_from_findings(const GArray *findings)
+{
+    json_t *array = json_array();
+    for (guint i = 0; i < findings->len; i++)
+        json_array_append_new(array,
+                              json_from_finding(&g_array_index(findings, struct finding, i)));
+    return array;
+}

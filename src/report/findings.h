@@ -10,3 +10,4 @@
 void findings_write_text(struct page *page, const GArray *findings, bool spaced);
 
 json_t *json_from_finding(const struct finding *finding);
+json_t *json_from_findings(const GArray *findings);

@@ -106,11 +106,11 @@ struct error *imbalance_json(const struct breakdown *rows, json_t **ret)
     json_t *figures = json_object();
     for (guint i = 0; i < rows->columns->len; i++) {
         struct statistics it = statistics_of(rows, i);
-        json_object_set_new(figures, breakdown_column(rows, i)->definition->name,
-                            json_pack("{so so so so}", "minimum", json_from_number(it.minimum),
-                                      "mean", json_from_number(it.mean), "maximum",
-                                      json_from_number(it.maximum), "imbalance_percent",
-                                      json_from_number(imbalance_of(it))));
+        json_set_by_text(figures, breakdown_column(rows, i)->definition->name,
+                         json_pack("{so so so so}", "minimum", json_from_number(it.minimum), "mean",
+                                   json_from_number(it.mean), "maximum",
+                                   json_from_number(it.maximum), "imbalance_percent",
+                                   json_from_number(imbalance_of(it))));
     }
     *ret = json_pack("{so so}", "statistics", figures, "slowest",
                      slowest.row ? slowest_json(&slowest) : json_null());

@@ -28,6 +28,12 @@ json_t *json_from_number(long double number)
     return json_real((double)number) ?: json_null();
 }
 
+void json_set_by_text(json_t *object, const char *name, json_t *value)
+{
+    g_autofree char *key = g_utf8_make_valid(name, -1);
+    json_object_set_new(object, key, value);
+}
+
 json_t *json_add_provenance(json_t *object, const struct provenance *provenance)
 {
     enum origin origin = provenance->origin;

@@ -92,15 +92,12 @@ void validation_write_json(const struct validation *validation, FILE *out)
                               json_pack("{ss ss sI}", "name", kernel->shape.name, "round",
                                         kernel->summary, "rounds", (json_int_t)kernel->rounds));
     }
-    json_t *findings = json_array();
-    for (guint i = 0; i < validation->findings->len; i++)
-        json_array_append_new(
-            findings, json_from_finding(&g_array_index(validation->findings, struct finding, i)));
     json_write_document(json_pack("{si so so si so so so so so}", "schema", 1, "processor",
                                   json_from_text(validation->processor), "command",
                                   json_from_list(validation->request.command), "failures",
                                   validation_failures(validation), "verdicts", verdicts, "curves",
-                                  curves, "kernels", kernels, "findings", findings, "kept_in",
+                                  curves, "kernels", kernels, "findings",
+                                  json_from_findings(validation->findings), "kept_in",
                                   json_from_text(validation->kept_in)),
                         out);
 }

@@ -15,8 +15,7 @@ enum {
 
 static char *thread_name(const struct result *result, uint32_t number)
 {
-    const struct thread *thread = result_thread(result, number);
-    return number ? g_strdup_printf("%s (%d)", thread->name ?: "thread", thread->tid) : NULL;
+    return number ? thread_title(result, number) : NULL;
 }
 
 static const char *why_no_holder(const struct result *result, uint32_t label)

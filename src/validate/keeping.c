@@ -72,8 +72,8 @@ void keep_verdicts(struct validation *validation)
     }
     if (!verdicts->len)
         return;
-    g_autoptr(error_value) error =
-        kept_verdicts_add((struct machine){ g_get_host_name(), validation->processor }, verdicts);
+    g_autoptr(error_value) error = kept_verdicts_add(
+        (struct judged_machine){ g_get_host_name(), validation->processor }, verdicts);
     g_autofree char *path = cache_file_path(KEPT_VERDICTS_FILE);
     if (error)
         validation_find(validation, "not-kept", SEVERITY_WARNING,

@@ -36,7 +36,7 @@ static char *join_title(const char *first, const char *second, const char *third
     return g_uri_escape_string(title, " |():/=,@", false);
 }
 
-struct error *kept_verdicts_add(struct machine machine, const GArray *verdicts)
+struct error *kept_verdicts_add(struct judged_machine machine, const GArray *verdicts)
 {
     g_autoptr(GKeyFile) file = cache_file_load(KEPT_VERDICTS_FILE);
     g_autofree char *prefix = join_title(machine.host, machine.processor, "");
@@ -73,7 +73,7 @@ static bool read_verdict(GKeyFile *file, const char *group, GStringChunk *string
     return false;
 }
 
-GArray *kept_verdicts_load(struct machine machine, GStringChunk *strings)
+GArray *kept_verdicts_load(struct judged_machine machine, GStringChunk *strings)
 {
     GArray *verdicts = g_array_new(false, false, sizeof(struct kept_verdict));
     g_autoptr(GKeyFile) file = cache_file_load(KEPT_VERDICTS_FILE);

@@ -8,7 +8,7 @@
 #define KEPT_PROGRAM "program " /* starts the basis of a verdict on a program */
 
 /* As a result's run names it. Several may share a home directory. */
-struct machine {
+struct judged_machine {
     const char *host, *processor;
 };
 
@@ -26,7 +26,7 @@ struct kept_verdict {
 /* The same however the event is spelled. For g_free. */
 char *kept_event_name(const struct event *event);
 
-MUST_CHECK struct error *kept_verdicts_add(struct machine machine, const GArray *verdicts);
+MUST_CHECK struct error *kept_verdicts_add(struct judged_machine machine, const GArray *verdicts);
 
 /* Returns struct kept_verdict, whose texts are in `strings`. What is damaged is left out. */
-GArray *kept_verdicts_load(struct machine machine, GStringChunk *strings);
+GArray *kept_verdicts_load(struct judged_machine machine, GStringChunk *strings);

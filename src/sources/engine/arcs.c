@@ -81,7 +81,7 @@ static struct stack_frame frame_at(const struct arcs *arcs, uint32_t mapping, ui
 {
     if (mapping >= arcs->graph->size.mappings)
         return (struct stack_frame){ 0 };
-    struct place place =
+    struct code_place place =
         modules_locate(arcs->modules, arcs->image, &arcs->graph->mappings[mapping], address);
     return (struct stack_frame){ place.module->number, place.address };
 }

@@ -147,7 +147,7 @@ static void read_calls(struct call_sites *sites, struct frame *frame)
                                     is_in_library));
 }
 
-static const GPtrArray *calls_at(struct call_sites *sites, struct place place)
+static const GPtrArray *calls_at(struct call_sites *sites, struct code_place place)
 {
     struct frame wanted = { place.module, place.address };
     struct frame *frame = g_hash_table_lookup(sites->frames, &wanted);

@@ -83,11 +83,11 @@ static struct error *store_run(struct engine_run *run)
                             exit_status_of(run->outcome.wait_status));
     g_autofree uint32_t *process_numbers = g_new0(uint32_t, run->census.process_count);
     TRY(processes_store(run, process_numbers));
-    struct summary summary;
-    struct error *error = values_store(run, process_numbers, &summary);
+    struct sightings sightings;
+    struct error *error = values_store(run, process_numbers, &sightings);
     if (!error)
-        findings_store(run, &summary);
-    summary_clear(&summary);
+        findings_store(run, &sightings);
+    sightings_clear(&sightings);
     return error || !run->only ? error : only_conclude(run->only, run->store);
 }
 

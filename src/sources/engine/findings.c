@@ -26,7 +26,7 @@ struct error *findings_engine_failure(const struct ledger *ledger)
     return error_create(*remedy ? remedy : NULL, "%s", text->str);
 }
 
-static void report_remarks(const struct engine_run *run, const struct summary *summary)
+static void report_remarks(const struct engine_run *run, const struct sightings *sightings)
 {
     static const struct {
         const char *id, *what, *consequence;
@@ -48,7 +48,7 @@ static void report_remarks(const struct engine_run *run, const struct summary *s
                                 SEVERITY_NOTE, LEDGER_WATCH_FP },
     };
     for (enum remark remark = 0; remark < REMARK_COUNT; remark++) {
-        const struct sighting *seen = &summary->remarks[remark];
+        const struct sighting *seen = &sightings->remarks[remark];
         if (seen->executions && (run->options & texts[remark].options) == texts[remark].options)
             store_add_finding(run->store, texts[remark].id, texts[remark].severity,
                               "%s ran %" PRIu64 " time%s, for example in %s. %s.",
@@ -58,7 +58,7 @@ static void report_remarks(const struct engine_run *run, const struct summary *s
     }
 }
 
-static void qualify_denormals(const struct engine_run *run, const struct summary *summary)
+static void qualify_denormals(const struct engine_run *run, const struct sightings *sightings)
 {
     if (!request_wants(run->request, "fp.denormals"))
         return;
@@ -69,12 +69,12 @@ static void qualify_denormals(const struct engine_run *run, const struct summary
                           "operands as zero without raising a flag, so they cannot be counted. "
                           "-ffast-math and -Ofast turn it on at link time.");
         provenance.note = "a lower bound: denormals-are-zero mode was on for part of the run";
-        if (!summary->saw_denormals)
+        if (!sightings->saw_denormals)
             provenance = (struct provenance){ ORIGIN_UNAVAILABLE,
                                               "denormals-are-zero mode was on, which hides them; "
                                               "run without it to count them" };
-    } else if (summary->remarks[REMARK_X87].executions ||
-               summary->remarks[REMARK_SUPPRESSED].executions) {
+    } else if (sightings->remarks[REMARK_X87].executions ||
+               sightings->remarks[REMARK_SUPPRESSED].executions) {
         provenance.note = "leaves out x87 and exception-suppressing instructions";
     }
     store_quantity(run->store, "fp.denormals", &provenance);
@@ -110,10 +110,10 @@ static void report_what_can_vary(const struct engine_run *run)
                           "timing, so counts can vary where they wait for each other.");
 }
 
-void findings_store(const struct engine_run *run, const struct summary *summary)
+void findings_store(const struct engine_run *run, const struct sightings *sightings)
 {
-    report_remarks(run, summary);
-    qualify_denormals(run, summary);
+    report_remarks(run, sightings);
+    qualify_denormals(run, sightings);
     if (run->options & LEDGER_REPEATABLE)
         report_what_can_vary(run);
 }

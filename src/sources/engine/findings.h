@@ -6,4 +6,4 @@
 /* The engine's own account of why it gave up, or NULL if it did not. */
 MUST_CHECK struct error *findings_engine_failure(const struct ledger *ledger);
 
-void findings_store(const struct engine_run *run, const struct summary *summary);
+void findings_store(const struct engine_run *run, const struct sightings *sightings);

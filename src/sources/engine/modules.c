@@ -129,17 +129,17 @@ static struct code_module *find_generated(struct modules *modules, uint32_t imag
     return known[image];
 }
 
-struct place modules_locate(struct modules *modules, uint32_t image, struct mapping *mapping,
-                            uint64_t address)
+struct code_place modules_locate(struct modules *modules, uint32_t image, struct mapping *mapping,
+                                 uint64_t address)
 {
     if (!mapping->file)
         mapping->file = find_file(modules, &mapping->record);
     struct code_module *module = mapping->file;
     if (module->is_generated)
-        return (struct place){ find_generated(modules, image), address };
+        return (struct code_place){ find_generated(modules, image), address };
 
     uint64_t offset = address - ((const struct ledger_module *)mapping->record.data)->base;
-    struct place place = { module, offset, offset };
+    struct code_place place = { module, offset, offset };
     if (module->binary && !binary_address_of(module->binary, offset, &place.address)) {
         if (!module->raw)
             module->raw = add_module(modules, module->path, NULL);
@@ -148,7 +148,7 @@ struct place modules_locate(struct modules *modules, uint32_t image, struct mapp
     return place;
 }
 
-char *place_describe(const struct place *place)
+char *place_describe(const struct code_place *place)
 {
     g_autofree char *module = g_path_get_basename(place->module->path);
     struct binary *binary = place->module->binary;

@@ -15,7 +15,7 @@ struct code_module {
     struct hooked_file *hooks; /* or NULL */
 };
 
-struct place {
+struct code_place {
     const struct code_module *module;
     uint64_t address; /* as the store wants it */
     uint64_t file_offset;
@@ -29,8 +29,8 @@ struct modules *modules_create(struct store *store, const struct census *census,
 void modules_destroy(struct modules *modules);
 
 /* Where the code is that `image` ran at `address` in `mapping`. */
-struct place modules_locate(struct modules *modules, uint32_t image, struct mapping *mapping,
-                            uint64_t address);
+struct code_place modules_locate(struct modules *modules, uint32_t image, struct mapping *mapping,
+                                 uint64_t address);
 
 /* "function in module" or "module+0x10", for g_free. */
-char *place_describe(const struct place *place);
+char *place_describe(const struct code_place *place);

@@ -21,7 +21,7 @@ static const struct site_counter {
 struct writer {
     const struct engine_run *run;
     const uint32_t *process_numbers;
-    struct summary *summary;
+    struct sightings *sightings;
     struct shapes shapes;
     struct modules *modules;
     struct misses *misses;
@@ -127,11 +127,12 @@ static bool classify(struct writer *writer, const struct fragment *fragment, uin
     return true;
 }
 
-static void note_remarks(struct writer *writer, struct place place, uint32_t i, uint64_t executions)
+static void note_remarks(struct writer *writer, struct code_place place, uint32_t i,
+                         uint64_t executions)
 {
     place.address += writer->offsets[i];
     for (enum remark remark = 0; remark < REMARK_COUNT; remark++) {
-        struct sighting *sighting = &writer->summary->remarks[remark];
+        struct sighting *sighting = &writer->sightings->remarks[remark];
         if (!(writer->classes[i]->remarks >> remark & 1))
             continue;
         sighting->executions += executions;
@@ -140,7 +141,7 @@ static void note_remarks(struct writer *writer, struct place place, uint32_t i, 
     }
 }
 
-static void add_value(const struct writer *writer, const struct place *place, uint32_t i,
+static void add_value(const struct writer *writer, const struct code_place *place, uint32_t i,
                       uint32_t quantity, uint64_t value)
 {
     if (quantity)
@@ -148,8 +149,8 @@ static void add_value(const struct writer *writer, const struct place *place, ui
                         place->address + writer->offsets[i], quantity, value);
 }
 
-static void write_steps(struct writer *writer, const struct place *place, const struct step *steps,
-                        uint32_t count)
+static void write_steps(struct writer *writer, const struct code_place *place,
+                        const struct step *steps, uint32_t count)
 {
     for (uint32_t i = 0, first = 0; i < count; i++) {
         uint64_t executions = steps[i].executions;
@@ -183,7 +184,7 @@ static void write_steps(struct writer *writer, const struct place *place, const 
 }
 
 /* False if a record is damaged. */
-static bool write_site_counters(struct writer *writer, const struct place *place,
+static bool write_site_counters(struct writer *writer, const struct code_place *place,
                                 const struct fragment *fragment)
 {
     const struct edge *edges = writer->stretch->graph->edges;
@@ -208,7 +209,7 @@ static bool write_site_counters(struct writer *writer, const struct place *place
             add_value(writer, place, i, class->unit_weights[w].quantity,
                       edge->value * class->unit_weights[w].amount);
         add_value(writer, place, i, writer->site_quantities[edge->type], edge->value);
-        writer->summary->saw_denormals |= edge->type == LEDGER_DENORMALS;
+        writer->sightings->saw_denormals |= edge->type == LEDGER_DENORMALS;
     }
     return true;
 }
@@ -239,22 +240,22 @@ static struct error *write_fragment(void *context, const struct fragment *fragme
         return ledger_damaged("translated code");
     if (!writer->scope)
         writer->scope = add_scope(writer);
-    struct place place = modules_locate(writer->modules, writer->stretch->image,
-                                        &graph->mappings[mapping], fragment->record->address);
+    struct code_place place = modules_locate(writer->modules, writer->stretch->image,
+                                             &graph->mappings[mapping], fragment->record->address);
     write_steps(writer, &place, steps, count);
     return write_site_counters(writer, &place, fragment) ? NULL : ledger_damaged("misses");
 }
 
-/* The slices go over what the whole has shown already, so they leave the summary as it is. */
+/* The slices go over what the whole has shown already, so they leave the sightings alone. */
 static struct error *write_intervals(void *context, struct derivation *derivation)
 {
     struct writer *writer = context;
     const struct stretch *stretch = writer->stretch;
     const struct history *history =
         snapshots_find(writer->run->snapshots, stretch->image, stretch->number);
-    struct summary unused = { 0 }, *summary = writer->summary;
+    struct sightings unused = { 0 }, *sightings = writer->sightings;
     uint64_t calls = writer->calls, instructions = writer->instructions;
-    writer->summary = &unused;
+    writer->sightings = &unused;
     struct error *error = NULL;
     series_take_whole(writer->series);
     for (guint i = 0; writer->scope && history && i < history->slices->len && !error; i++) {
@@ -267,8 +268,8 @@ static struct error *write_intervals(void *context, struct derivation *derivatio
                           g_array_index(history->slices, struct slice, i).interval);
     }
     series_take_rest(writer->series, writer->who, history ? history->last_interval : LEDGER_NONE);
-    summary_clear(&unused);
-    writer->summary = summary;
+    sightings_clear(&unused);
+    writer->sightings = sightings;
     writer->calls = calls;
     writer->instructions = instructions;
     return error;
@@ -302,14 +303,14 @@ static uint32_t declare_if_wanted(const struct engine_run *run, const char *quan
 }
 
 struct error *values_store(const struct engine_run *run, const uint32_t *process_numbers,
-                           struct summary *ret)
+                           struct sightings *ret)
 {
-    *ret = (struct summary){ 0 };
+    *ret = (struct sightings){ 0 };
     g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
     struct writer writer = {
         .run = run,
         .process_numbers = process_numbers,
-        .summary = ret,
+        .sightings = ret,
         .modules = modules_create(run->store, &run->census, run->only, run->started_ns),
         .threads = threads,
         .regions = region_values_create(run),
@@ -350,8 +351,8 @@ struct error *values_store(const struct engine_run *run, const uint32_t *process
     return error;
 }
 
-void summary_clear(struct summary *summary)
+void sightings_clear(struct sightings *sightings)
 {
     for (enum remark remark = 0; remark < REMARK_COUNT; remark++)
-        g_free(summary->remarks[remark].first_place);
+        g_free(sightings->remarks[remark].first_place);
 }

@@ -5,7 +5,7 @@
 #include "sources/engine/shapes.h"
 
 /* What the findings need to know of the counts. */
-struct summary {
+struct sightings {
     struct sighting {
         uint64_t executions;
         char *first_place; /* or NULL */
@@ -18,5 +18,5 @@ uint32_t values_options(const struct request *request);
 
 /* `process_numbers` gives the store's number for each serial. Clear *ret even after an error. */
 MUST_CHECK struct error *values_store(const struct engine_run *run, const uint32_t *process_numbers,
-                                      struct summary *ret);
-void summary_clear(struct summary *summary);
+                                      struct sightings *ret);
+void sightings_clear(struct sightings *sightings);
