@@ -17,6 +17,7 @@ MODES = {
     "far": ("fp", "audit,far-code,plain-returns"),
     "dcache": ("dcache", ""),
     "branch": ("branch", ""),
+    "calls": ("calls", ""),
 }
 
 
