@@ -148,6 +148,8 @@ struct error *breakdown_add_column(struct breakdown *breakdown, const char *name
         add_inclusive_column(breakdown, name);
         return NULL;
     }
+    if (!column.definition && g_str_has_suffix(name, CORRECTED_SUFFIX))
+        return NULL; /* only some results have it, and only for regions */
     if (!column.definition)
         return definitions_unknown(summary->definitions, DEFINITION_FIGURE, name);
     if (column.definition->traits & TRAIT_CONSTANT)

@@ -57,9 +57,11 @@ static void compare_settings(struct search *search, const struct result *old,
             names_add_once(&names, g_array_index(settings, struct stored_text, i).name);
     }
     FOR_EACH_NAME (name, names_of(names)) {
+        /* A run that opened no counter has no mode. */
+        const char *unset = g_str_equal(name, "mode") ? "user" : NULL;
         if (!g_strv_contains(harmless, name))
-            require_equal(search, name, result_find_setting(old, name),
-                          result_find_setting(new, name));
+            require_equal(search, name, result_find_setting(old, name) ?: unset,
+                          result_find_setting(new, name) ?: unset);
     }
     /* A repeatable run sees nothing of the real CPU. */
     if (!result_find_setting(old, "repeatable") || !result_find_setting(new, "repeatable"))

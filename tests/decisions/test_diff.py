@@ -169,6 +169,11 @@ def test_unlike_runs_never_pass(assay, count, topic, flags, old_options, new_opt
     assert diff(assay, old, new, "--ignore", topic)["findings"][0]["severity"] == "warning"
 
 
+def test_a_further_event_leaves_runs_comparable(assay, count):
+    old, new = count(1000, options=["--exact"]), count(1000, options=["--exact", "-e", "faults"])
+    assert diff(assay, old, new, "--fail-above", "instructions=0%")["findings"] == []
+
+
 def test_the_processor_matters_unless_runs_are_repeatable(assay, count):
     for options, status in [([], 1), (["--repeatable", "--cpu", "x86-64"], 0)]:
         old, new = count(1000, options=options), count(1000, options=options, name="other")
@@ -290,6 +295,11 @@ def test_regions(assay, compile_program, root, build_tree):
     assert "By region" in assay("diff", old, new).stdout
     done = assay("diff", old, renamed, "--fail-above", "instructions@inner=900%", status=1)
     assert "no region 'inner' in the new" in done.stdout
+    sampled = assay.record("profile", program).result  # which corrects other quantities
+    for pair in (old, sampled), (sampled, old):
+        assert "not comparable" in assay("diff", *pair, status=1).stdout
+    done = assay("report", sampled, "--by", "region", "--columns", "time.wall.corrected")
+    assert "corrected" in done.stdout
 
 
 def test_call_graphs(assay, count, compile_program):
