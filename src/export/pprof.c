@@ -80,10 +80,13 @@ static void put_types(struct writer *writer)
 }
 
 /* They say that all is named already, or pprof would go looking for the files. */
-static void put_mappings(struct writer *writer, const struct result *result)
+static void put_mappings(struct writer *writer, const struct result *result, bool of_programs)
 {
     for (guint number = 1; number < result->modules->len; number++) {
-        const struct module *module = &result_module(result, number)->module;
+        const struct stored_module *stored = result_module(result, number);
+        const struct module *module = &stored->module;
+        if (of_programs != (module->path[0] == '/' && !strstr(stored->name, ".so")))
+            continue;
         put_number(writer->message, MAPPING_ID, number);
         put_number(writer->message, MAPPING_LIMIT, UINT64_MAX);
         put_text(writer, writer->message, MAPPING_FILE, module->path);
@@ -144,7 +147,8 @@ struct error *export_pprof(const struct report *report, FILE *out)
     find_string(&writer, "");
     put_number(profile, PROFILE_TIME, (uint64_t)result_run(result, 1)->started * 1000000000);
     put_types(&writer);
-    put_mappings(&writer, result);
+    put_mappings(&writer, result, true); /* pprof takes the first for the program */
+    put_mappings(&writer, result, false);
     put_frames(&writer);
     for (guint node = 1; node < samples->nodes->len; node++) {
         if (samples_node(samples, node)->row)

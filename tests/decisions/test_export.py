@@ -39,6 +39,11 @@ def test_known_answers(assay, count):
     assert "does not add up" in done.stderr
 
 
+def test_pprof_names_the_program(assay, tree):
+    profile = export(assay, assay.record("count", tree).result, "pprof")
+    assert f"File: {tree.name}\n" in readers.run("go", "tool", "pprof", "-top", profile)
+
+
 def test_stacks(assay, tree):
     result = assay.record("profile", tree, 3 * 10**7).result
     report = assay.report(result)
