@@ -118,10 +118,16 @@ void symbol_table_destroy(struct symbol_table *table)
     g_free(table);
 }
 
+/* A name may itself start with the @ that marks a version. */
+static size_t unversioned_length(const char *name)
+{
+    return *name ? 1 + strcspn(name + 1, "@") : 0;
+}
+
 /* Lower is better: free, not cfree@GLIBC_2.2.5, __libc_free or __GI___libc_free. */
 static uint64_t obscurity(const struct symbol *symbol, uint8_t preferred_type)
 {
-    size_t length = strcspn(symbol->name, "@");
+    size_t length = unversioned_length(symbol->name);
     bool superseded =
         symbol->superseded || (symbol->name[length] == '@' && symbol->name[length + 1] != '@');
     uint64_t rank = symbol->type != preferred_type;
@@ -148,7 +154,7 @@ const struct symbol *symbol_best_alias(const struct symbol_table *table, const s
 
 const char *symbol_spell(struct binary *binary, const char *name, const char *suffix)
 {
-    const char *version = strchrnul(name, '@');
+    const char *version = name + unversioned_length(name);
     if (!*version && !*suffix)
         return name;
     g_autofree char *spelt = g_strdup_printf("%.*s%s", (int)(version - name), name, suffix);

@@ -13,11 +13,11 @@ GArray *binary_read_variables(struct binary *binary)
         const struct range *last = range_table_find(&table->sized, range->start, &unused);
         if (!last)
             continue;
-        const char *name = symbol_best_alias(table, last, range->start, STT_OBJECT)->name;
+        const char *name = symbol_spell(
+            binary, symbol_best_alias(table, last, range->start, STT_OBJECT)->name, "");
         covered = MAX(range->end, last->end);
         struct variable variable = { range->start, covered - range->start,
-                                     g_string_chunk_insert_len(binary->strings, name,
-                                                               (gssize)strcspn(name, "@")) };
+                                     g_string_chunk_insert(binary->strings, name) };
         g_array_append_val(variables, variable);
     }
     symbol_table_destroy(table);

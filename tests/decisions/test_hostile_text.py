@@ -12,7 +12,7 @@ from readers import export
 
 pytestmark = pytest.mark.engine
 
-SYMBOLS = ["</script><b>", "=1+1", "\033[2Jx\nfn=y", "a;b 7", "(1) `x`|\\|[y](z)"]
+SYMBOLS = ["</script><b>", "=1+1", "\033[2Jx\nfn=y", "@a;b 7", "(1) `x`|\\|[y](z)"]
 SHOWN = [name.replace("\033", "\\x1b").replace("\n", "\\x0a") for name in SYMBOLS]
 
 
