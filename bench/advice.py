@@ -1,52 +1,49 @@
-"""Sets the gain that each rule of advice estimates beside that of its example's fix."""
+"""The gains that advice and the models predict, beside those of the changes on this machine."""
 
-import argparse
-import json
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
-from run import best_run, print_row, run_once
-from workloads import ROOT
+from figures import Peer, heading, show
+from timing import ROOT, Bench, under
 
 sys.path.append(str(ROOT / "examples/advice"))
 from catalogue import EXAMPLES  # noqa: E402
 
 BY_WALL_TIME = {"imbalance", "lock-contention"}
+# The measurement, its cost, and two versions of one job.
+PAIRS = [
+    ("dcache", "dcache.cycles_lost", "columns", "rows"),
+    ("branch", "branches.cycles_lost", "shuffled", "sorted"),
+    ("dtlb", "dtlb.cycles_lost", "small", "huge"),
+]
 
 
-def estimate(assay: Path, rule: str, directory: Path) -> str:
-    advice = json.loads(subprocess.check_output([assay, "advise", "--format", "json"],
-                                                cwd=directory))
-    gains = [finding["gain_seconds"] for finding in advice["findings"] if finding["id"] == rule]
-    return f"{sum(gains):.3f}" if gains else "silent"
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rules", nargs="*", help="by default, all")
-    parser.add_argument("--runs", type=int, default=5, help="keep the best of this many")
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
-    options = parser.parse_args()
-    assay = options.build.resolve() / "bin/assay"
-    print_row("seconds", ["slow", "fixed", "measured gain", "estimate", "with profile"])
+def rules(bench: Bench) -> None:
+    heading("advice: each rule's estimate, which is 0 if it is silent, and the gain of its fix")
     for example in EXAMPLES:
-        if options.rules and example.rule not in options.rules:
+        if not bench.chosen({example.rule: []}):
             continue
-        with tempfile.TemporaryDirectory(prefix="assay-bench-") as name:
-            directory = Path(name)
-            programs = [str(example.build(directory, fixed)) for fixed in (False, True)]
-            clock = "wall" if example.rule in BY_WALL_TIME else "cpu"
-            slow, fixed = (best_run([program], directory, options.runs, clock).seconds
-                           for program in programs)
-            estimates = []
-            for measurement in (example.measurement, ["profile"]):
-                run_once([str(assay), *measurement, "-q", "--", programs[0]], directory, clock)
-                estimates.append(estimate(assay, example.rule, directory))
-            print_row(example.rule,
-                      [*(f"{value:.3f}" for value in (slow, fixed, slow - fixed)), *estimates])
+        directory = bench.directory / example.rule
+        directory.mkdir()
+        own = Bench(bench.options, directory)
+        programs = [[str(example.build(directory, fixed))] for fixed in (False, True)]
+        slow, fixed = own.race(programs, 5, "wall" if example.rule in BY_WALL_TIME else "cpu")
+        for measurement, suffix in (example.measurement, ""), (["profile"], ", with a profile"):
+            own.run(["assay", *measurement, "-q", "--", *programs[0]])
+            estimate = sum(finding["gain_seconds"] for finding in own.json("advise")["findings"]
+                           if finding["id"] == example.rule)
+            show(example.rule + suffix, estimate, peer=Peer("gained", slow.seconds - fixed.seconds))
 
 
-if __name__ == "__main__":
-    main()
+def models(bench: Bench) -> None:
+    def seconds_lost(measurement: str, cost: str, version: str) -> float:
+        bench.run([*under(measurement, "--exact"), pairs, version])
+        report = bench.json("report", "result", "--by", "total")
+        return float(report["metrics"][cost]["value"] / report["totals"]["clock.rate"]["value"])
+
+    heading("models: the fall in time lost, and in native CPU time")
+    pairs = bench.compile("bench/programs/pairs.c", "-g")
+    for measurement, cost, old, new in PAIRS:
+        before, after = bench.race([[pairs, old], [pairs, new]], 5)
+        show(f"{measurement}: {old} to {new}",
+             seconds_lost(measurement, cost, old) - seconds_lost(measurement, cost, new),
+             peer=Peer("gained", before.seconds - after.seconds))

@@ -1,66 +1,46 @@
-"""Times `count` on counters beside `perf stat`: its start, and what it adds to a run.
+"""`count` on counters beside `perf stat`, the catalogue beside `perf list`, and validation."""
 
-Without a PMU, the tests' mock turns each hardware event into a real software one. That keeps all
-of assay's own work, the kernel's interrupts included, and leaves out the PMU driver's.
-"""
+from figures import TWICE_AS_FAST, Peer, heading, show
+from timing import Bench
 
-import json
-import os
-import resource
-import subprocess
-import tempfile
-from pathlib import Path
-
-from workloads import ASSAY, ROOT
-
-Command = tuple[list[str], dict[str, str]]
+QUESTIONS = ["", "cycles:u", "0x060006a3", "--quantities --cpu graniterapids", "--cpu haswell",
+             "--cpu cascadelake", "--all"]
 
 
-def mock_variables() -> dict[str, str]:
-    machine = json.loads(subprocess.check_output([ASSAY, "info", "--format", "json"]))["machine"]
-    if machine["abilities"]["hardware counters"]["available"]:
-        return {}
-    print("No PMU: hardware events are mocked.")
-    source, library = ROOT / "tests/counters/mock_pmu.c", Path("mock.so").resolve()
-    subprocess.run(["cc", "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library],
-                   check=True)
-    return {"LD_PRELOAD": str(library)}
+def count(bench: Bench) -> None:
+    """Without a PMU, the tests' mock turns each hardware event into a real software one. That keeps
+    all of assay's own work, the kernel's interrupts included, and leaves out the PMU driver's."""
+    mock = {}
+    if not bench.json("info")["machine"]["abilities"]["hardware counters"]["available"]:
+        library = bench.compile("tests/counters/mock_pmu.c", "-D_GNU_SOURCE", "-shared", "-fPIC")
+        mock = {"LD_PRELOAD": library}
+    heading(f"count on {'mocked ' if mock else ''}counters: CPU time")
+    ours = ["assay", "count", "--hardware", "-o", "result"]
+
+    def race(work: list[str], runs: int, *commands: list[str]) -> list[float]:
+        rounds = [[bench.run(command + work, "cpu", **(mock if command[:1] == ["assay"] else {}))
+                   for command in commands] for _ in range(bench.runs(runs))]
+        return [min(costs).seconds for costs in zip(*rounds)]
+
+    quiet, loud, perf = race(["true"], 100, [*ours, "-q"], ours, ["perf", "stat"])
+    show("count -q -- true", quiet, peer=Peer("perf stat", perf), goal=TWICE_AS_FAST)
+    show("with its report", loud, peer=Peer("perf stat", perf))
+    spin = [bench.compile("tests/rig/programs/spin.c", "-O1"), "1000000000"]
+    native, quiet, perf = race(spin, 10, [], [*ours, "-q"], ["perf", "stat"])
+    show("count -q of a second's run", quiet, peer=Peer("native", native), goal=1.01)
+    show("the same", quiet, peer=Peer("perf stat", perf))
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def events(bench: Bench) -> None:
+    heading("the event catalogue: CPU time")
+    perf, *ours = bench.race([["perf", "list", "--no-desc"],
+                              *(["assay", "events", *words.split()] for words in QUESTIONS)], 15)
+    for words, cost in zip(QUESTIONS, ours):
+        show(f"events {words}", cost.seconds, peer=Peer("perf list", perf.seconds),
+             goal=None if words else TWICE_AS_FAST)
 
 
-def best_seconds(commands: list[Command], rounds: int) -> list[float]:
-    """Takes turns, so that noise falls on all alike."""
-    best = [float("inf")] * len(commands)
-    for _ in range(rounds):
-        for index, (words, variables) in enumerate(commands):
-            start = cpu_seconds()
-            subprocess.run(words, env=os.environ | variables, check=True, stderr=subprocess.DEVNULL)
-            best[index] = min(best[index], cpu_seconds() - start)
-    return best
-
-
-def main() -> None:
-    with tempfile.TemporaryDirectory() as directory:
-        os.chdir(directory)
-        mock = mock_variables()
-        subprocess.run(["cc", "-O1", ROOT / "tests/rig/programs/spin.c", "-o", "spin"], check=True)
-        count, perf = [ASSAY, "count", "--hardware"], ["perf", "stat"]
-
-        quiet, loud, peer = best_seconds(
-            [([*count, "-q", "true"], mock), ([*count, "true"], mock), ([*perf, "true"], {})], 100)
-        print(f"start: perf stat {1e3 * peer:.1f} ms, count -q {1e3 * quiet:.1f} ms "
-              f"({quiet / peer:.2f}), with its report {1e3 * loud:.1f} ms ({loud / peer:.2f})")
-
-        work = ["./spin", "1000000000"]
-        native, ours, peer = best_seconds(
-            [(work, {}), ([*count, "-q", *work], mock), ([*perf, *work], {})], 10)
-        print(f"a run of {native:.2f} s: count adds {100 * (ours / native - 1):.2f}%, "
-              f"perf stat {100 * (peer / native - 1):.2f}%")
-
-
-if __name__ == "__main__":
-    main()
+def validate(bench: Bench) -> None:
+    heading("validation, which has no peer that runs without a PMU: CPU time")
+    cost, = bench.race([["assay", "validate"]], 3, XDG_CACHE_HOME=str(bench.directory))
+    show("validate", cost.seconds, goal=20)

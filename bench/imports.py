@@ -1,11 +1,10 @@
-"""Times import and check on an ordinary file, and on interval logs of growing size."""
+"""`check`, which includes an import, of an ordinary file and of long interval logs."""
 
-import argparse
-import tempfile
 from pathlib import Path
 
-from run import best_run
-from workloads import ASSAY
+from figures import heading, show
+from scaling import compare
+from timing import Bench, Cost
 
 EVENTS = ["cycles", "instructions", "branches", "branch-misses", "r01c2", "r010e"]
 FORMS = {
@@ -26,25 +25,12 @@ def write_log(path: Path, form: str, size: int) -> None:
             log.write(rows.replace("99999.500000000", f"{interval / 100:15.9f}"))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--megabytes", type=int, nargs="+", default=[0, 10, 100, 1000])
-    parser.add_argument("--forms", nargs="+", default=list(FORMS), choices=FORMS)
-    options = parser.parse_args()
-    commands = {
-        "import": [ASSAY, "import", "-q", "-o", "result", "log", "--cpu", "haswell"],
-        "check": [ASSAY, "check", "log", "--cpu", "haswell"],
-    }
-    with tempfile.TemporaryDirectory() as name:
-        for form in options.forms:
-            for megabytes in options.megabytes:
-                write_log(Path(name, "log"), form, megabytes * 1_000_000)
-                for title, command in commands.items():
-                    repeats = 1 if megabytes > 10 else 5
-                    cost = best_run(command, Path(name), repeats)
-                    print(f"{title:6} {form:4} {megabytes:5} MB {cost.seconds:8.3f} s CPU "
-                          f"{cost.megabytes:5.0f} MiB", flush=True)
+def logs(bench: Bench) -> None:
+    def check(form: str, megabytes: int, runs: int) -> Cost:
+        write_log(bench.directory / "log", form, megabytes * 1_000_000)
+        return bench.best_with_peak(["assay", "check", "log", "--cpu", "haswell"], runs)
 
-
-if __name__ == "__main__":
-    main()
+    heading("check of perf stat's output: CPU time")
+    for form in bench.chosen({name: [] for name in FORMS}):
+        show(f"{form}, an ordinary file", check(form, 0, 5).seconds)
+        compare(f"{form}, 1 GB", check(form, 100, 1), check(form, 1000, 1), has_fixed_memory=True)

@@ -1,72 +1,51 @@
-"""Times libassay beside PAPI, here and, with --rig, in instructions in the QEMU rig."""
+"""libassay beside PAPI: in time here, and in instructions in the QEMU rig."""
 
-import argparse
-import os
 import subprocess
 import sys
-import tempfile
 from typing import Callable, Optional
 
-from workloads import ROOT
-
-Runner = Callable[[str], Optional[float]]
+from figures import TWICE_AS_FAST, Peer, heading, show
+from timing import ROOT, Bench
 
 SOFTWARE = ("task-clock,page-faults", "perf::TASK-CLOCK,perf::PAGE-FAULTS")
 HARDWARE = ("cycles,instructions", "perf::CYCLES,perf::INSTRUCTIONS")
 
 
-def compare(title: str, run: Runner, ours: str, theirs: str) -> None:
-    cost, peer = run(ours), run(theirs)
-    verdict = f"{cost / peer:.2f}" if cost and peer else "-"
-    print(f"{title:<52}{cost or '-':>9}{peer or '-':>9}{verdict:>7}")
+def compare(unit: str, shell: Callable[[str], str]) -> None:
+    """What cannot run, as PAPI on a processor that it does not know, is left out."""
+    def number(command: str) -> Optional[float]:
+        text = shell(f"{command} 2>/dev/null || true").strip()
+        return float(text) if text else None
 
+    def pair(name: str, ours: str, theirs: str = "false") -> None:
+        cost, papi = number(ours), number(theirs)
+        if cost:
+            show(name, cost, unit, Peer("PAPI", papi) if papi else None,
+                 TWICE_AS_FAST if papi else None)
 
-def compare_all(unit: str, run: Runner) -> None:
-    print(f"{unit:<52}{'assay':>9}{'PAPI':>9}{'ratio':>7}")
-    compare("region, without assay", run, "library_cost regions", "false")
-    under = "assay trace -q --force -o result"
-    compare("region, time only", run, "assay wait -q --force -o result -- library_cost regions",
-            "false")
+    pair("region, without assay", "library_cost regions")
+    pair("region, time only", "assay wait -q --force -o result -- library_cost regions")
     for ours, theirs in (SOFTWARE, HARDWARE):
-        if run(f"library_cost read {ours}"):
-            compare(f"region, {ours}", run, f"{under} -e {ours} -- library_cost regions",
-                    f"PAPI_EVENTS={theirs} library_cost papi-regions")
-            compare(f"read, {ours}", run, f"library_cost read {ours}",
-                    f"library_cost papi-read {theirs}")
+        if number(f"library_cost read {ours}"):
+            pair(f"region, {ours}",
+                 f"assay trace -q --force -o result -e {ours} -- library_cost regions",
+                 f"PAPI_EVENTS={theirs} library_cost papi-regions")
+            pair(f"read, {ours}", f"library_cost read {ours}", f"library_cost papi-read {theirs}")
 
 
-def number_in(output: str) -> Optional[float]:
-    try:
-        return float(output)
-    except ValueError:
-        return None
+def here(bench: Bench) -> None:
+    heading("libassay: a region's two calls, or one read")
+    bench.compile_with_library("bench/programs/library_cost.c", "-lpapi")
+    compare("ns", lambda command: bench.output(["sh", "-c", f"PATH=.:$PATH; {command}"]))
 
 
-def compare_here() -> None:
-    build = ROOT / "build"
-    with tempfile.TemporaryDirectory() as directory:
-        subprocess.run(["cc", "-O2", ROOT / "bench/programs/library_cost.c", f"-I{build}/include",
-                        f"-L{build}/lib", f"-Wl,-rpath,{build}/lib", "-lassay", "-lpapi",
-                        "-o", f"{directory}/library_cost"], check=True)
-        environment = os.environ | {"PATH": f"{directory}:{build}/bin:{os.environ['PATH']}"}
-        compare_all("nanoseconds", lambda command: number_in(subprocess.run(
-            command, shell=True, cwd=directory, env=environment, capture_output=True, text=True
-        ).stdout))
-
-
-def compare_in_rig() -> None:
+def in_rig(bench: Bench) -> None:
     subprocess.run([ROOT / "scripts/arm-rig", "build"], check=True)
+    heading("libassay under QEMU: instructions, the kernel's included")
     sys.path.append(str(ROOT / "tests/rig"))
     rig = __import__("conftest").Rig(ROOT)
     try:
         rig.start()
-        compare_all("instructions, with the kernel's",
-                    lambda command: number_in(rig.run(f"{command} 2>/dev/null || true")))
+        compare("", rig.run)
     finally:
         rig.stop()
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rig", action="store_true")
-    (compare_in_rig if parser.parse_args().rig else compare_here)()

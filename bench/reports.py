@@ -1,29 +1,25 @@
-"""Times reports, diffs, exports and HTML pages of a compiler's results, beside Valgrind's tools."""
+"""Reports, diffs, exports and HTML pages of a compiler's results, beside Valgrind's tools."""
 
 import importlib
 import os
 import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 from typing import Any
 
-from run import best_run, run_once
+from figures import TWICE_AS_FAST, Peer, heading, show
+from timing import Bench, Command, under
 from tools import PEERS
-from workloads import ASSAY
 
 SOURCE = """#include <regex>
 int main(int, char **words) { return std::regex_match(words[1], std::regex(words[2])); }
 """
-COMMANDS = [
-    "assay report old.assay",
-    "cg_annotate old.out",
-    "assay diff old.assay new.assay",
-    "cg_diff old.out new.out",
-    "assay annotate old.assay",
-    "assay export old.assay --format pprof",
-    "assay export old.assay --format callgrind",
-]
+# Each with the peer that does the same job.
+COMMANDS = {
+    "report old.assay": "cg_annotate old.out",
+    "diff old.assay new.assay": "cg_diff old.out new.out >diff.out && cg_annotate diff.out",
+    "annotate old.assay": "",
+    "export old.assay --format pprof": "",
+    "export old.assay --format callgrind": "",
+}
 PAGES = {
     "count": "report old.assay",
     "calls": "report calls.assay",
@@ -35,17 +31,27 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-background-networking", "--no
 PAINTED = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now())))"
 
 
-def record(directory: Path) -> None:
-    subprocess.run(["g++", "-E", "-xc++", "-", "-o", directory / "unit.ii"], input=SOURCE,
-                   text=True, check=True)
-    compiler = subprocess.check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip()
-    for name, level in [("old", "-O0"), ("new", "-O1")]:
-        command = [compiler, "-quiet", "-fpreprocessed", level, "unit.ii", "-o", "/dev/null"]
-        run_once([ASSAY, "count", "-q", "-o", f"{name}.assay", "--", *command], directory, "cpu")
-        run_once(PEERS["cachegrind-plain"] + command, directory, "cpu")
-        shutil.move(directory / "result", directory / f"{name}.out")
-        for other in ["calls", "profile"] if name == "old" else []:
-            run_once([ASSAY, other, "-q", "-o", f"{other}.assay", "--", *command], directory, "cpu")
+def record(bench: Bench) -> dict[str, Command]:
+    """Counts two compilations, and returns their commands."""
+    (bench.directory / "unit.cc").write_text(SOURCE)
+    bench.run(["g++", "-E", "unit.cc", "-o", "unit.ii"])
+    compiler = bench.output(["g++", "-print-prog-name=cc1plus"]).strip()
+    jobs = {name: [compiler, "-quiet", "-fpreprocessed", level, "unit.ii", "-o", "/dev/null"]
+            for name, level in [("old", "-O0"), ("new", "-O1")]}
+    for name, job in jobs.items():
+        bench.run(under("count", "--exact", result=f"{name}.assay") + job)
+    return jobs
+
+
+def commands(bench: Bench) -> None:
+    heading("reports of cc1plus: CPU time")
+    for name, job in record(bench).items():
+        bench.run(PEERS["cachegrind-plain"] + job)
+        (bench.directory / "result").rename(bench.directory / f"{name}.out")
+    for words, peer in COMMANDS.items():
+        ours, theirs = bench.race([["assay", *words.split()], ["sh", "-c", peer]], 5)
+        show(words, ours.seconds, peer=Peer(peer.split()[0], theirs.seconds) if peer else None,
+             goal=TWICE_AS_FAST if peer else None)
 
 
 def start_browser() -> Any:
@@ -64,28 +70,17 @@ def time_opening(browser: Any, address: str) -> float:
     return float(browser.execute_async_script(PAINTED)) / 1000
 
 
-def time_pages(browser: Any, directory: Path) -> None:
-    for name, text in PAGES.items():
-        command = [ASSAY, *text.split(), "--format", "html"]
-        seconds = best_run(command, directory, 5).seconds
-        page = directory / f"{name}.html"
-        page.write_bytes(subprocess.check_output(command, cwd=directory))
-        print(f"{seconds:6.3f} s  HTML of {name}, {page.stat().st_size / 1e6:.1f} MB")
-        for view in ["summary", "function"] + ["stack"] * (name != "diff"):
-            seconds = min(time_opening(browser, f"{page.as_uri()}#{view}") for _ in range(3))
-            print(f"{seconds:6.3f} s    opening at #{view}")
-
-
-def main() -> None:
-    with tempfile.TemporaryDirectory() as directory:
-        record(Path(directory))
-        for text in COMMANDS:
-            command = [ASSAY if word == "assay" else word for word in text.split()]
-            seconds = best_run(command, Path(directory), 5).seconds
-            print(f"{seconds:6.3f} s  {text}")
-        with start_browser() as browser:
-            time_pages(browser, Path(directory))
-
-
-if __name__ == "__main__":
-    main()
+def pages(bench: Bench) -> None:
+    heading("HTML pages of cc1plus: CPU time to write, and wall time to open at the slowest view")
+    job = record(bench)["old"]
+    for name in "calls", "profile":
+        bench.run(under(name, result=f"{name}.assay") + job)
+    with start_browser() as browser:
+        for name, words in PAGES.items():
+            command = ["assay", *words.split(), "--format", "html"]
+            show(f"{name}: writing", bench.best(command, 5).seconds)
+            page = bench.directory / f"{name}.html"
+            show(f"{name}: size", page.write_text(bench.output(command)) / 1e6, "MB")
+            show(f"{name}: opening",
+                 max(min(time_opening(browser, f"{page.as_uri()}#{view}") for _ in range(3))
+                     for view in ["summary", "function"] + ["stack"] * (name != "diff")))

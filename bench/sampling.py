@@ -1,147 +1,71 @@
-"""Times profile, and the import of perf.data, beside perf."""
+"""`profile`, and the import of perf.data, beside perf."""
 
-import argparse
-import json
-import sqlite3
-import subprocess
-import tempfile
 import time
-from contextlib import closing
-from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 
-from run import Cost, best_run, run_once, verdict
-from tools import Command
-from workloads import ROOT, Workloads, programs
+import workloads
+from figures import TWICE_AS_FAST, Peer, heading, show
+from timing import Bench, Command, under
 
 PERF_RECORD = ["perf", "record", "-q", "-N", "-e", "cpu-clock:u"]
 
 
-def percent_added(prefix: Command, command: Command, directory: Path, clock: str,
-                  runs: int) -> list[float]:
-    """Quartiles over runs, each set against the native runs just before and after it."""
-    def seconds(words: Command) -> float:
-        return run_once(words, directory, clock).seconds
-
-    seconds(prefix + command)  # fills the page cache
-    percents, after = [], seconds(command)
-    for _ in range(max(runs, 2)):
-        before, measured, after = after, seconds(prefix + command), seconds(command)
-        percents.append(100 * (2 * measured / (before + after) - 1))
-    return quantiles(percents, method="inclusive")
+def total(bench: Bench, name: str) -> float:
+    return float(bench.json("report", "result", "--by", "total")["totals"][name]["value"])
 
 
-def best(command: Command, directory: Path, runs: int) -> Cost:
-    """A child inherits its parent's peak memory, so GNU time starts the one that counts."""
-    command = ["/usr/bin/time", "-f", "%M", "-o", "peak", *command]
-    seconds = best_run(command, directory, runs).seconds
-    return Cost(seconds, int((directory / "peak").read_text()) / 1024)
-
-
-def total(directory: Path, name: str) -> float:
-    with closing(sqlite3.connect(directory / "result")) as result:
-        return float(result.execute("SELECT total FROM quantities WHERE name = ?",
-                                    [name]).fetchone()[0])
-
-
-def start_and_save_ms(command: Command, directory: Path) -> float:
-    seconds = run_once(command, directory, "wall").seconds
-    return 1e3 * seconds - total(directory, "time.wall") / 1e6
-
-
-def print_parts(profile: Command, directory: Path, runs: int) -> None:
-    """What the whole consists of, in ways that a busy machine disturbs less."""
+def profile(bench: Bench) -> None:
     def stolen_us(prefix: Command) -> float:
-        (directory / "result").unlink(missing_ok=True)
-        return float(subprocess.check_output([*prefix, "./gaps"], cwd=directory))
+        (bench.directory / "result").unlink(missing_ok=True)
+        return float(bench.output([*prefix, gaps]))
 
-    percent = median(stolen_us(profile) - stolen_us([]) for _ in range(runs)) / 1e4
-    print(f"samples take {percent:.1f}% of a spinning thread's time")
-    costs = [start_and_save_ms([*profile, "true"], directory) for _ in range(5 * runs)]
-    print(f"start and save: {median(costs):.1f} ms, at best {min(costs):.1f}")
+    def start_and_save() -> float:
+        return bench.run([*ours, "true"], "wall").seconds - total(bench, "time.wall")
+
+    heading("profile: wall time")
+    ours, gaps = under("profile"), bench.compile("bench/programs/gaps.c")
+    stolen = median(stolen_us(ours) - stolen_us([]) for _ in range(bench.runs(9)))
+    show("taken from a spinning thread", stolen / 1e4, "%")
+    show("start and save", median(start_and_save() for _ in range(25)))
     time.sleep(1.5)
-    print(f"the same after a pause: {start_and_save_ms([*profile, 'true'], directory):.1f} ms")
+    show("the same after a pause", start_and_save())
+    confined = [bench.compile("tests/wait/programs/confined.c"), "perf", *ours]
+    for name, command in bench.chosen(workloads.standard(bench)).items():
+        for title, prefix, goal in ("profile", ours, 1.03), ("profile without perf", confined, 1.1):
+            seconds, native = bench.slowdown(prefix, command, 9)
+            show(f"{name}: {title}", seconds, peer=Peer("native", native), goal=goal)
 
 
-def overhead(assay: str, workloads: Workloads, directory: Path, runs: int, clock: str) -> None:
-    for source in (ROOT / "tests/wait/programs/confined.c", ROOT / "bench/programs/gaps.c"):
-        subprocess.run(["gcc", "-O2", source, "-o", directory / source.stem], check=True)
-    profile = [assay, "profile", "-q", "-o", "result", "--"]
-    print_parts(profile, directory, runs)
-    for title, prefix, goal in (("profile", profile, 3), ("without perf_event_open",
-                                                          ["./confined", "perf", *profile], 10)):
-        print(f"{title}: {clock} time added, with its quartiles; goal {goal}%")
-        for name, command in workloads.items():
-            low, percent, high = percent_added(prefix, command, directory, clock, runs)
-            print(f"  {name:10}{percent:6.1f}% ({low:.1f} to {high:.1f})  {verdict(percent, goal)}",
-                  flush=True)
+def stacks(bench: Bench) -> None:
+    heading("profile: the stacks of cc1plus")
+    command = workloads.standard(bench)["cc1plus"]
+    bench.run(under("profile") + command)
+    size = (bench.directory / "result").stat().st_size
+    rows = bench.json("report", "result", "--by", "stack")["rows"]
+    cut = sum(row["values"]["samples"] for row in rows if not row["stack"].startswith("_start"))
+    show("stacks that do not reach _start", 100 * cut / total(bench, "samples"), "%", goal=1)
+    bench.run([*PERF_RECORD, "-F", "1000", "--call-graph", "dwarf", *command])
+    show("the result", size / 1024, "KiB",
+         Peer("perf.data", (bench.directory / "perf.data").stat().st_size / 1024), 0.1)
 
 
-def stacks(assay: str, command: Command, directory: Path) -> None:
-    run_once([assay, "profile", "-q", "-o", "result", "--", *command], directory, "wall")
-    size = (directory / "result").stat().st_size
-    report = json.loads(subprocess.check_output(
-        [assay, "report", "result", "--by", "stack", "--format", "json"], cwd=directory))
-    whole = sum(row["values"]["samples"] for row in report["rows"]
-                if row["stack"].startswith("_start"))
-    percent = 100 * whole / report["totals"]["samples"]["value"]
-    print(f"cc1plus: {percent:.1f}% of stacks reach _start: {verdict(99, percent)}")
-    run_once([*PERF_RECORD, "-F", "1000", "--call-graph", "dwarf", *command], directory, "wall")
-    ratio = size / (directory / "perf.data").stat().st_size
-    print(f"cc1plus: {size // 1024} KiB, {ratio:.3f} of perf's file: {verdict(ratio, 0.1)}")
-
-
-def importing(assay: str, options: Command, command: Command, count: int, directory: Path) -> float:
-    """Records `count` runs of the command, and prints how import and report compare with perf.
-    Returns the CPU time for a sample."""
-    loop = ["sh", "-c", f'for i in $(seq {count}); do "$@"; done', "sh", *command]
-    run_once([*PERF_RECORD, *options, *loop], directory, "wall")
-    # With inlined frames, perf takes minutes on DWARF stacks.
-    theirs = best(["perf", "report", "--stdio", "--no-inline"], directory, 2)
-    ours = best([assay, "import", "perf.data", "-o", "result", "--limit", "0"], directory, 3)
-    report = json.loads(subprocess.check_output(
-        [assay, "report", "result", "--by", "total", "--format", "json"], cwd=directory))
-    print(f"  {report['totals']['samples']['value']:9,} samples: {ours.seconds:.2f} s and "
-          f"{ours.megabytes:.0f} MB; {theirs.seconds / ours.seconds:.1f} times as fast as perf "
-          f"report, in {ours.megabytes / theirs.megabytes:.2f} of its memory", flush=True)
-    return ours.seconds / float(report["totals"]["samples"]["value"])
-
-
-def imports(assay: str, command: Command, directory: Path) -> None:
-    for title, options in (("flat; goal 2 times, in half the memory", ["-F", "25000"]),
-                           ("call chains; the same goal", ["-F", "25000", "-g"]),
-                           ("DWARF; goal 10 times", ["-F", "500", "--call-graph=dwarf"])):
-        print(f"import and report, {title}")
-        small = importing(assay, options, command, 1, directory)
-        large = importing(assay, options, command, 10, directory)
-        ratio = 10 * large / small
-        print(f"  ten times the samples take {ratio:.1f} times as long: {verdict(ratio, 10)}")
-
-
-def main() -> None:
-    parts = ["overhead", "stacks", "import"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--runs", type=int, default=15, help="for each overhead")
-    parser.add_argument("--clock", choices=["wall", "cpu"], default="wall",
-                        help="for overhead; cpu includes assay's own, and suits a busy machine")
-    parser.add_argument("--workloads", nargs="+", help="for overhead: only these")
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--source", type=Path, default=ROOT.parent / "shared/workloads",
-                        help="as for run.py")
-    options = parser.parse_args()
-    assay = str(options.build.resolve() / "bin/assay")
-    with tempfile.TemporaryDirectory(prefix="assay-bench-") as name:
-        directory = Path(name)
-        workloads = programs(directory, options.source.resolve())
-        if "overhead" in options.parts:
-            chosen = {name: workloads[name] for name in options.workloads or workloads}
-            overhead(assay, chosen, directory, options.runs, options.clock)
-        if "stacks" in options.parts:
-            stacks(assay, workloads["cc1plus"], directory)
-        if "import" in options.parts:
-            imports(assay, workloads["cc1plus"], directory)
-
-
-if __name__ == "__main__":
-    main()
+def perf_data(bench: Bench) -> None:
+    heading("import and report of perf.data: CPU time")
+    command = workloads.standard(bench)["cc1plus"]
+    for title, options, goal in (("flat", ["-F", "25000"], TWICE_AS_FAST),
+                                 ("call chains", ["-F", "25000", "-g"], TWICE_AS_FAST),
+                                 ("DWARF", ["-F", "500", "--call-graph=dwarf"], 0.1)):
+        for_a_sample = []
+        for count in 1, 10:
+            bench.run([*PERF_RECORD, *options, "sh", "-c",
+                       f'for i in $(seq {count}); do "$@"; done', "sh", *command])
+            # With inlined frames, perf takes minutes on DWARF stacks.
+            perf = bench.best_with_peak(["perf", "report", "--stdio", "--no-inline"], 2)
+            ours = bench.best_with_peak(
+                ["assay", "import", "perf.data", "-o", "result", "--limit", "0"], 3)
+            samples = total(bench, "samples")
+            for_a_sample.append(1e6 * ours.seconds / samples)
+        name = f"{title}, {samples:,.0f} samples"
+        show(name, ours.seconds, peer=Peer("perf report", perf.seconds), goal=goal)
+        show(f"{name}: memory", ours.megabytes, "MB", Peer("perf report", perf.megabytes), 0.5)
+        show(f"{name}: each", for_a_sample[1], "us", Peer("of a tenth", for_a_sample[0]), 1)

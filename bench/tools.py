@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-Command = list[str]
+from timing import Command
 
 
 class Goal(NamedTuple):
@@ -30,10 +30,6 @@ PEERS = {
     "cachegrind-plain": [*CACHEGRIND, "--cache-sim=no"],
     "callgrind": ["valgrind", "-q", "--tool=callgrind", "--callgrind-out-file=result"],
 }
-
-
-def assay(build: Path, measurement: str) -> Command:
-    return [str(build / "bin/assay"), measurement, "--exact", "-q", "-o", "result", "--"]
 
 
 def dynamorio(home: Path) -> Command:
