@@ -21,6 +21,7 @@ static void forget_rule(struct inquiry *inquiry)
     g_clear_pointer(&inquiry->callers, caller_grouping_destroy);
     g_clear_pointer(&inquiry->foci, foci_destroy);
     g_clear_pointer(&inquiry->inclusive, foci_destroy);
+    g_clear_pointer(&inquiry->executions, foci_destroy);
 }
 
 void release_inquiry(struct inquiry *inquiry)
@@ -85,6 +86,10 @@ struct error *inquiry_find_rows(struct inquiry *inquiry, double total_gain, bool
             result, inquiry->grouping,
             (struct weighing){ result_find_quantity(result, "instructions" CALLEE_SUFFIX) },
             &inquiry->inclusive));
+    uint32_t instructions = weight_find(result, "instructions");
+    if (*ret && instructions && strcasestr(rule->when, "row.per_execution"))
+        TRY(foci_collect(result, inquiry->grouping, (struct weighing){ instructions },
+                         &inquiry->executions));
     return NULL;
 }
 

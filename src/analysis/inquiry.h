@@ -19,6 +19,7 @@ struct inquiry {
     struct caller_grouping *callers; /* with `callees` */
     struct foci *foci;               /* with a `weight` */
     struct foci *inclusive;          /* with `callees` in a call graph */
+    struct foci *executions;         /* with row.per_execution in `when` */
 };
 
 void release_inquiry(struct inquiry *inquiry);

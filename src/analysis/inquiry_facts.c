@@ -92,6 +92,26 @@ static double percent_in_runtimes(const struct locator *locator, const struct fo
     return 100.0 * (double)part / (double)focus->weight;
 }
 
+/* In all threads and on all data. The spots after FOCUS_SPOTS are no single instructions. */
+static double weight_of_instruction(const struct focus *focus, struct place place)
+{
+    uint64_t weight = 0;
+    for (guint i = 0; focus && i < MIN(focus->spots->len, FOCUS_SPOTS); i++) {
+        const struct spot *spot = focus_spot(focus, i);
+        if (spot->place.module == place.module && spot->place.address == place.address)
+            weight += spot->weight;
+    }
+    return weight ? (double)weight : NAN;
+}
+
+static double weight_per_execution(const struct inquiry *inquiry, const struct focus *focus)
+{
+    struct place heaviest = focus_spot(focus, 0)->place;
+    const struct focus *executed =
+        inquiry->executions ? foci_find(inquiry->executions, &focus->key) : NULL;
+    return weight_of_instruction(focus, heaviest) / weight_of_instruction(executed, heaviest);
+}
+
 /* ---- Peers: rows that run the same function as this one does most. ---- */
 
 static bool are_of_one_job(const struct result *result, struct place a, struct place b)
@@ -153,6 +173,8 @@ static double row_fact(const struct inquiry *inquiry, const struct row *row,
     case FACT_ROW_CHASED:
     case FACT_ROW_RECURRENT:
         return percent_in_role(inquiry->locator, focus, fact, NULL);
+    case FACT_ROW_PER_EXECUTION:
+        return weight_per_execution(inquiry, focus);
     case FACT_ROW_SPINNING:
         return percent_in_runtimes(inquiry->locator, focus);
     case FACT_ROW_IS_OWN: {

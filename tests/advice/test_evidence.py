@@ -122,3 +122,20 @@ int main(void) {
     lines = {row["line"]: row["values"]["syscalls.by_caller"]
              for row in assay.report(result, "line")["rows"]}
     assert lines["program.c:4"] == 30 and lines["program.c:6"] == 1 and lines["program.c:5"] >= 7
+
+
+@pytest.mark.parametrize("tile, fires", [(1000, True), (25, False)])
+def test_a_transpose_in_tiles_is_not_in_column_order(assay, advise, compile_program, tile, fires):
+    program = compile_program("""
+        enum { N = 1000 };
+        double from[N][N], to[N][N];
+        int main(void) {
+            for (int row = 0; row < N; row += TILE)
+                for (int column = 0; column < N; column += TILE)
+                    for (int i = row; i < row + TILE; i++)
+                        for (int j = column; j < column + TILE; j++)
+                            to[j][i] = from[i][j];
+        }""", "-O1", f"-DTILE={tile}")
+    findings = advise("--all", assay.record("dcache", program, options=MODEL).result)["findings"]
+    found = [it for it in findings if it["id"] == "column-order" and "main" in it["text"]]
+    assert bool(found) == fires
