@@ -240,3 +240,16 @@ def test_a_program_with_mounts_of_its_own_is_named(assay, kernel_samples, shapes
     in_namespaces(assay, f"""mkdir inside
         "{assay.path}" profile -q -o own -- unshare --mount sh -ec '{script}'""")
     assert share_of_stacks(assay.report("own", "stack"), "main", "split", "burn") > 0.5
+
+
+@pytest.mark.parametrize("ending", ['-- "{}" split 0.1', "--duration 0.1 --process absent"])
+def test_the_whole_system_keeps_nothing_of_who_had_no_sample(assay, kernel_samples, shapes, ending):
+    shutil.copy("/bin/sleep", assay.directory / "bystander")
+    in_namespaces(assay, f'''./bystander 987.654321 &
+        until grep -q "bystander) S" /proc/$!/stat; do sleep 0.01; done
+        "{assay.path}" profile -a -q -o all {ending.format(shapes)}''')
+    saved = (assay.directory / "all").read_bytes()
+    assert b"987.654321" not in saved and b"bystander" not in saved
+    assert ("shapes" in assay("report", "all", "--by", "process").stdout) == ("split" in ending)
+    for view in (["report"], ["report", "--format", "html"], ["advise"], ["diff", "all"]):
+        assay(*view, "all")

@@ -29,6 +29,7 @@ struct tracker {
     GStringChunk *strings;
 
     GPtrArray *processes, *threads;
+    GPtrArray *stored_processes, *stored_threads; /* those that have numbers, in that order */
     GHashTable *by_pid, *by_tid;
     struct tracked_thread *recent;
     GHashTable *followed; /* by struct proc_process */

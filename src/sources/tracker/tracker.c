@@ -21,6 +21,8 @@ struct tracker *tracker_create(struct store *store, const struct request *reques
         .strings = g_string_chunk_new(4096),
         .processes = g_ptr_array_new_with_free_func(destroy_process),
         .threads = g_ptr_array_new_with_free_func(g_free),
+        .stored_processes = g_ptr_array_new(),
+        .stored_threads = g_ptr_array_new(),
         .by_pid = g_hash_table_new(NULL, NULL),
         .by_tid = g_hash_table_new(NULL, NULL),
         .followed = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -38,6 +40,8 @@ void tracker_destroy(struct tracker *tracker)
         return;
     g_ptr_array_unref(tracker->processes);
     g_ptr_array_unref(tracker->threads);
+    g_ptr_array_unref(tracker->stored_processes);
+    g_ptr_array_unref(tracker->stored_threads);
     g_hash_table_unref(tracker->by_pid);
     g_hash_table_unref(tracker->by_tid);
     g_hash_table_unref(tracker->followed);
@@ -56,6 +60,30 @@ static void set_program(struct tracker *tracker, struct tracked_process *process
     process->is_included = !tracker->request || request_includes_process(tracker->request, path);
 }
 
+/* Who else is on the machine, and with what arguments, is no part of a result. */
+static bool sees_bystanders(const struct tracker *tracker)
+{
+    return tracker->request && tracker->request->whole_system;
+}
+
+static void number_process(struct tracker *tracker, struct tracked_process *process)
+{
+    if (process->number)
+        return;
+    g_ptr_array_add(tracker->stored_processes, process);
+    process->number = store_process_count(tracker->store) + tracker->stored_processes->len;
+}
+
+static uint32_t number_thread(struct tracker *tracker, struct tracked_thread *thread)
+{
+    if (!thread->number) {
+        number_process(tracker, thread->process);
+        g_ptr_array_add(tracker->stored_threads, thread);
+        thread->number = store_thread_count(tracker->store) + tracker->stored_threads->len;
+    }
+    return thread->number;
+}
+
 static struct tracked_process *add_process(struct tracker *tracker, int32_t pid,
                                            struct tracked_process *parent)
 {
@@ -63,7 +91,9 @@ static struct tracked_process *add_process(struct tracker *tracker, int32_t pid,
     *process = parent ? *parent : (struct tracked_process){ .name = pid ? "[unknown]" : "[idle]" };
     g_ptr_array_add(tracker->processes, process);
     g_hash_table_insert(tracker->by_pid, GINT_TO_POINTER(pid), process);
-    process->number = store_process_count(tracker->store) + tracker->processes->len;
+    process->number = 0;
+    if (!sees_bystanders(tracker))
+        number_process(tracker, process);
     process->pid = pid;
     process->parent = parent;
     process->command = g_strdupv(process->command);
@@ -87,8 +117,9 @@ static struct tracked_thread *add_thread(struct tracker *tracker, struct tracked
     struct tracked_thread *thread = g_new(struct tracked_thread, 1);
     g_ptr_array_add(tracker->threads, thread);
     g_hash_table_insert(tracker->by_tid, GINT_TO_POINTER(tid), thread);
-    *thread = (struct tracked_thread){ store_thread_count(tracker->store) + tracker->threads->len,
-                                       tid, process, process->name };
+    *thread = (struct tracked_thread){ 0, tid, process, process->name };
+    if (!sees_bystanders(tracker))
+        number_thread(tracker, thread);
     return tracker->recent = thread;
 }
 
@@ -105,7 +136,8 @@ struct tracked_thread *tracker_thread(struct tracker *tracker, int32_t pid, int3
 uint32_t tracker_scope(struct tracker *tracker, struct tracked_thread *thread)
 {
     if (!thread->scope)
-        thread->scope = store_scope(tracker->store, &(struct scope){ thread->number });
+        thread->scope =
+            store_scope(tracker->store, &(struct scope){ number_thread(tracker, thread) });
     return thread->scope;
 }
 
@@ -118,9 +150,10 @@ bool tracker_region(struct tracker *tracker, const struct tracked_thread *thread
 
 uint32_t tracker_scope_at(struct tracker *tracker, struct tracked_thread *thread, uint64_t time_ns)
 {
-    struct scope scope = { thread->number };
+    struct scope scope = { 0 };
     if (!tracker_region(tracker, thread, time_ns, &scope.labels[LABEL_REGION]))
         return 0;
+    scope.thread = number_thread(tracker, thread);
     return scope.labels[LABEL_REGION] ? store_scope(tracker->store, &scope)
                                       : tracker_scope(tracker, thread);
 }
@@ -243,6 +276,7 @@ void tracker_begin(struct tracker *tracker, const struct launch *launch)
         g_autofree char *name = g_path_get_basename(request->program.path);
         process->name = tracker_keep(tracker, name);
         process->command = g_strdupv((char **)request->command);
+        number_process(tracker, process);
         set_program(tracker, process, request->program.path);
     }
     g_autoptr(GDir) all = request->whole_system ? g_dir_open("/proc", 0, NULL) : NULL;
@@ -258,10 +292,10 @@ void tracker_finish(struct tracker *tracker, const struct outcome *outcome)
     files_name_code(tracker);
     bool is_all_ours = tracker->request && !request_attaches(tracker->request);
     unsigned outliving = 0;
-    for (guint i = 0; i < tracker->processes->len; i++) {
-        const struct tracked_process *it = tracker->processes->pdata[i];
+    for (guint i = 0; i < tracker->stored_processes->len; i++) {
+        const struct tracked_process *it = tracker->stored_processes->pdata[i];
         struct process process = {
-            .parent = it->parent ? it->parent->number : 0,
+            .parent = it->parent && it->parent->number < it->number ? it->parent->number : 0,
             .pid = it->pid,
             .name = it->name,
             .command = (const char *const *)it->command,
@@ -277,8 +311,8 @@ void tracker_finish(struct tracker *tracker, const struct outcome *outcome)
         outliving += is_all_ours && process.state == PROCESS_RUNNING;
         store_add_process(tracker->store, &process);
     }
-    for (guint i = 0; i < tracker->threads->len; i++) {
-        const struct tracked_thread *it = tracker->threads->pdata[i];
+    for (guint i = 0; i < tracker->stored_threads->len; i++) {
+        const struct tracked_thread *it = tracker->stored_threads->pdata[i];
         store_add_thread(tracker->store,
                          &(struct thread){ it->process->number, it->tid, it->name });
     }

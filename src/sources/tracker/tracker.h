@@ -2,7 +2,8 @@
  * file, and turns a sample's pid, tid and address into what the store wants.
  *
  * Records must come in order of time. Processes and threads have their numbers at once but are
- * stored by tracker_finish, so nothing else may add any meanwhile. What these functions return
+ * stored by tracker_finish, so nothing else may add any meanwhile. In a run of the whole system
+ * they get a number, and are stored, only once they have had a scope. What these functions return
  * lasts as long as the tracker. */
 #pragma once
 
