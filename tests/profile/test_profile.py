@@ -253,3 +253,10 @@ def test_the_whole_system_keeps_nothing_of_who_had_no_sample(assay, kernel_sampl
     assert ("shapes" in assay("report", "all", "--by", "process").stdout) == ("split" in ending)
     for view in (["report"], ["report", "--format", "html"], ["advise"], ["diff", "all"]):
         assay(*view, "all")
+
+
+def test_the_kernels_time_is_named_without_samples_of_it(assay, kernel_samples):
+    copy = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=60"]
+    report = assay.measure("profile", *copy, options=["--mode", "user"])
+    kernel, = (row["values"]["time.cpu"] for row in report["rows"] if row["function"] == "[kernel]")
+    assert total(report, "time.cpu") / 2 < kernel <= total(report, "time.system") + 1e-9

@@ -263,12 +263,30 @@ int kernel_sampling_drain(struct kernel_sampling *sampling)
 
 /* ---- Storing them. ---- */
 
+static double nanoseconds_of(struct timeval time)
+{
+    return (double)time.tv_sec * 1e9 + (double)time.tv_usec * 1e3;
+}
+
 /* Where the clock has run on while a hypervisor or an interrupt had the CPU, the samples add up to
  * a little more than the kernel accounts. Much more is the time of children nobody waited for. */
 static double clock_factor(uint64_t sampled_ns, const struct outcome *outcome)
 {
     double ratio = (double)os_cpu_nanoseconds(outcome) / (double)sampled_ns;
     return !outcome->lacks_usage && ratio < 1 && ratio > 0.5 ? ratio : 1;
+}
+
+/* What samples of user mode leave of the CPU time is the kernel's, as far as its accounts agree.
+ * They do not say for which thread. */
+static void store_kernel_time(struct tally *tally, uint32_t quantity, double sampled_ns,
+                              const struct outcome *outcome)
+{
+    double rest = (double)os_cpu_nanoseconds(outcome) - sampled_ns;
+    double ns = fmin(rest, nanoseconds_of(outcome->usage.ru_stime));
+    struct store *store = tally->stacks.store;
+    if (ns >= 1 && !outcome->lacks_usage)
+        store_add_stack_value(store, 0, store_frame(store, 0, stack_reader_kernel(&tally->stacks)),
+                              quantity, (uint64_t)ns);
 }
 
 static void store_event(struct kernel_sampling *sampling, int number, const struct outcome *outcome)
@@ -280,8 +298,10 @@ static void store_event(struct kernel_sampling *sampling, int number, const stru
     bool is_whole = !request->whole_system && !request_measures_part(request);
     double sum = (double)MAX(event->period_sum, 1);
     if (g_str_equal(event->quantity, "time.cpu")) {
-        tally_store_periods(tally, member->event, "time.cpu",
-                            is_whole ? clock_factor(MAX(event->period_sum, 1), outcome) : 1, NULL);
+        double factor = is_whole ? clock_factor(MAX(event->period_sum, 1), outcome) : 1;
+        uint32_t quantity = tally_store_periods(tally, member->event, "time.cpu", factor, NULL);
+        if (is_whole && member->attr.exclude_kernel)
+            store_kernel_time(tally, quantity, sum * factor, outcome);
     } else if (member->attr.type == PERF_TYPE_SOFTWARE && is_whole) {
         /* The kernel keeps changing the period of a bursty event, but its count is exact. */
         uint64_t count = sampler_count(sampling->sampler, number);
@@ -289,13 +309,14 @@ static void store_event(struct kernel_sampling *sampling, int number, const stru
             tally_store_periods(tally, member->event, event->quantity, (double)count / sum, NULL);
         store_set_total(tally->stacks.store, quantity, count, &(struct provenance){ ORIGIN_OS });
     } else {
-        struct timeval user = outcome->usage.ru_utime;
-        double time = member->attr.exclude_kernel
-                          ? (double)user.tv_sec * 1e9 + (double)user.tv_usec * 1e3
-                          : (double)os_cpu_nanoseconds(outcome);
-        if (sampling->is_default && is_whole && !outcome->lacks_usage && !member->attr.exclude_user)
-            tally_store_periods(tally, member->event, "time.cpu", time / sum,
-                                "shared out by cycles");
+        double time = member->attr.exclude_kernel ? nanoseconds_of(outcome->usage.ru_utime)
+                                                  : (double)os_cpu_nanoseconds(outcome);
+        if (sampling->is_default && is_whole && !outcome->lacks_usage &&
+            !member->attr.exclude_user) {
+            uint32_t quantity = tally_store_periods(tally, member->event, "time.cpu", time / sum,
+                                                    "shared out by cycles");
+            store_kernel_time(tally, quantity, time, outcome);
+        }
         tally_store_periods(tally, member->event, event->quantity, 1, NULL);
     }
 }
@@ -313,12 +334,11 @@ void kernel_sampling_finish(struct kernel_sampling *sampling, const struct outco
         if (!i || members[i].event != members[i - 1].event)
             store_event(sampling, (int)i, outcome);
     }
-    struct timeval system = outcome->usage.ru_stime;
-    double percent = 100 * ((double)system.tv_sec * 1e9 + (double)system.tv_usec * 1e3) /
-                     (double)MAX(os_cpu_nanoseconds(outcome), 1);
+    double percent =
+        100 * nanoseconds_of(outcome->usage.ru_stime) / (double)MAX(os_cpu_nanoseconds(outcome), 1);
     if (sampling->is_default && !sampling->may_see_kernel && percent > 10 && tally->count > 20)
         store_add_finding(store, "kernel-not-sampled", SEVERITY_NOTE,
                           "%.0f%% of the CPU time went to the kernel, which this user may not "
-                          "sample, and is [unattributed]. 'assay traps' shows what caused it.",
+                          "sample, so it has no callers. 'assay traps' shows what caused it.",
                           percent);
 }

@@ -64,6 +64,11 @@ static void read_names_early(struct tracked_thread *thread, uint64_t pc, struct 
         binary_find_function(location.binary, location.address, &unused);
 }
 
+struct stack_frame stack_reader_kernel(struct stack_reader *reader)
+{
+    return (struct stack_frame){ named_module(reader, &reader->kernel_module, "[kernel]") };
+}
+
 struct stack_frame stack_reader_place(struct stack_reader *reader, struct tracked_thread *thread,
                                       const struct record *sample)
 {
@@ -71,7 +76,7 @@ struct stack_frame stack_reader_place(struct stack_reader *reader, struct tracke
         return (
             struct stack_frame){ named_module(reader, &reader->foreign_module, "[other machine]") };
     if (reader->folds_kernel && !record_is_user(sample))
-        return (struct stack_frame){ named_module(reader, &reader->kernel_module, "[kernel]") };
+        return stack_reader_kernel(reader);
     /* A sample that skids across a system call has the mode of one side and the address of the
      * other. */
     bool is_torn = !record_is_user(sample) && space_find(thread->process->space, sample->sample.ip);
