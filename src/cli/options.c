@@ -60,7 +60,7 @@ static const struct option_spec specs[] = {
     { " report annotate ", "source-dir", 0, LIST, FIELD(source_directories), "DIRECTORY", "also look for source files here; may be repeated" },
     { " annotate ", "force", 0, FLAG, FIELD(force), NULL, "show source files though they have changed" },
     { " annotate ", "format", 0, TEXT, FIELD(format), "FORMAT", "text (the default) or json" },
-    { " export ", "format", 0, TEXT, FIELD(format), "FORMAT", "pprof, callgrind, folded, speedscope or lcov" },
+    { " export ", "format", 0, TEXT, FIELD(format), "FORMAT", "pprof, callgrind, folded, speedscope, lcov or lcov2" },
     { " diff ", "format", 0, TEXT, FIELD(format), "FORMAT", "text (the default), markdown, json, csv or html" },
     { " diff ", "fail-above", 0, LIST, FIELD(upper_limits), "LIMIT", "exit 1 on a rise of more than instructions=2% or =+5000, or a value above =1.5M; instructions@NAME=2% is for a function or region" },
     { " diff ", "fail-below", 0, LIST, FIELD(lower_limits), "LIMIT", "exit 1 on a fall of more than instructions=50% or =-5000, or a value below =1.5M" },

@@ -7,11 +7,10 @@
 
 struct error *export_format_find(const char *name, report_writer **ret)
 {
-    static const char *const names[] = {
-        "pprof", "callgrind", "folded", "speedscope", "lcov", NULL
-    };
-    static report_writer *const writers[] = { export_pprof, export_callgrind, export_folded,
-                                              export_speedscope, export_lcov };
+    static const char *const names[] = { "pprof", "callgrind", "folded", "speedscope",
+                                         "lcov",  "lcov2",     NULL };
+    static report_writer *const writers[] = { export_pprof,      export_callgrind, export_folded,
+                                              export_speedscope, export_lcov,      export_lcov2 };
     unsigned index;
     TRY(choice_find("format", name, names, &index));
     *ret = writers[index];

@@ -5,7 +5,8 @@
 #include "report/report.h"
 
 /* The caller checks `out` for errors. */
-report_writer export_pprof, export_callgrind, export_folded, export_speedscope, export_lcov;
+report_writer export_pprof, export_callgrind, export_folded, export_speedscope, export_lcov,
+    export_lcov2;
 
 MUST_CHECK struct error *export_format_find(const char *name, report_writer **ret);
 

@@ -28,6 +28,7 @@ struct item {
     const char *file;
     uint64_t line;
     struct place place;
+    bool is_inlined;
     uint64_t values[COLUMN_COUNT];
 };
 
@@ -55,7 +56,7 @@ static GArray *list_items(const struct breakdown *rows)
         if (!row->key.owner || !is_covered[row->place.module] ||
             !result_find_line(result, row->place.module, row->place.address, &line) || !line.number)
             continue;
-        struct item item = { line.name, line.number, row->place };
+        struct item item = { line.name, line.number, row->place, line.inlined != NULL };
         for (guint column = 0; column < COLUMN_COUNT; column++) {
             long double value = breakdown_value(rows, row, column);
             item.values[column] = value > 0 ? (uint64_t)value : 0;
@@ -66,10 +67,36 @@ static GArray *list_items(const struct breakdown *rows)
     return items;
 }
 
+static struct row_key function_of(const struct result *result, const struct item *item)
+{
+    struct span function = { 0 };
+    result_find_function(result, item->place.module, item->place.address, &function);
+    return (struct row_key){ item->place.module, function.number };
+}
+
+/* From the line on which functions start to the last of their own. lcov takes those that start
+ * together, as a template's do, for one function, which must have one end. */
+static GHashTable *find_last_lines(const struct result *result, const struct item *first,
+                                   const struct item *end)
+{
+    g_autoptr(GHashTable) starts = g_hash_table_new_full(row_key_hash, row_key_equal, g_free, NULL);
+    GHashTable *last_lines = g_hash_table_new(NULL, NULL);
+    for (const struct item *it = first; it < end; it++) {
+        struct row_key key = function_of(result, it);
+        void *line = GSIZE_TO_POINTER(it->line);
+        if (it->values[IS_FUNCTION])
+            g_hash_table_insert(starts, g_memdup2(&key, sizeof(key)), line);
+        if (it->values[IS_FUNCTION] || !it->is_inlined)
+            g_hash_table_insert(last_lines, g_hash_table_lookup(starts, &key), line);
+    }
+    return last_lines;
+}
+
 /* Functions go by their symbols, as gcov's do; a comma would end one. */
 static void write_functions(const struct result *result, const struct item *first,
-                            const struct item *end, FILE *out)
+                            const struct item *end, bool with_ends, FILE *out)
 {
+    g_autoptr(GHashTable) last_lines = with_ends ? find_last_lines(result, first, end) : NULL;
     g_autoptr(GString) counts = g_string_new(NULL);
     unsigned found = 0, hit = 0;
     for (const struct item *it = first; it < end; it++) {
@@ -81,7 +108,11 @@ static void write_functions(const struct result *result, const struct item *firs
             function_name(result, it->place.module, it->place.address, DEMANGLE_NAME);
         g_autofree char *name = g_strdelimit(text_printable(function.name ?: plain), ",", ';');
         uint64_t count = MAX(it->values[EXECUTIONS], it->values[FUNCTION_REACHED]);
-        fprintf(out, "FN:%" PRIu64 ",%s\n", it->line, name);
+        fprintf(out, "FN:%" PRIu64 ",", it->line);
+        if (with_ends)
+            fprintf(out, "%zu,",
+                    GPOINTER_TO_SIZE(g_hash_table_lookup(last_lines, GSIZE_TO_POINTER(it->line))));
+        fprintf(out, "%s\n", name);
         g_string_append_printf(counts, "FNDA:%" PRIu64 ",%s\n", count, name);
         found++;
         hit += count > 0;
@@ -125,7 +156,7 @@ static void write_lines(const struct item *first, const struct item *end, FILE *
     fprintf(out, "LF:%u\nLH:%u\n", found, hit);
 }
 
-struct error *export_lcov(const struct report *report, FILE *out)
+static struct error *write_tracefile(const struct report *report, bool with_ends, FILE *out)
 {
     const struct result *result = report->summary->result;
     const struct figure *lines = summary_figure(report->summary, columns[IS_LINE]);
@@ -153,10 +184,21 @@ struct error *export_lcov(const struct report *report, FILE *out)
             end++;
         g_autofree char *path = text_printable(all[first].file);
         fprintf(out, "TN:\nSF:%s\n", path);
-        write_functions(result, all + first, all + end, out);
+        write_functions(result, all + first, all + end, with_ends, out);
         write_branches(all + first, all + end, out);
         write_lines(all + first, all + end, out);
         fputs("end_of_record\n", out);
     }
     return NULL;
+}
+
+struct error *export_lcov(const struct report *report, FILE *out)
+{
+    return write_tracefile(report, false, out);
+}
+
+/* lcov 2 warns of a function without a last line, and lcov 1 would take that for its name. */
+struct error *export_lcov2(const struct report *report, FILE *out)
+{
+    return write_tracefile(report, true, out);
 }
