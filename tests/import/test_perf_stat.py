@@ -255,3 +255,20 @@ def test_samples_are_read_or_refused(assay, root):
         statuses = (0, 1, 2) if path.name.startswith("found-") else (0,)
         for options in [], ["--cpu", "haswell"]:
             assert assay("check", path, *options, status=None).returncode in statuses, path
+
+
+@pytest.mark.parametrize("row", ["l2,345  branches", "branches 12345", "12,345branches", "branches",
+                                 "?? ?  branches  # 1.2 M/sec", "#REF! x y branches",
+                                 "oops uops_issued.any:u"])
+def test_a_garbled_row_that_names_an_event_is_not_lost_silently(assay, row):
+    table = assay("import", "-", input=f"{HEAD}  5  cycles\n  {row}\n", status=2)
+    assert "line 3: the count of" in table.stderr
+    report = read(assay, f"5,,cycles,9,100.00\n{row}\n")
+    skipped, = (it["text"] for it in report["findings"] if it["id"] == "line-skipped")
+    assert skipped.startswith("Line 2 names") and events_of(report) == {"cycles": 5}
+
+
+@pytest.mark.parametrize("text", ["wrote a.txt in no_time\n5,,cycles,9,100.00",
+                                  "ran 7 cycles\n" + HEAD + "  5  cycles\nwrote a.txt"])
+def test_the_programs_output_draws_no_warning(assay, text):
+    assert "line-skipped" not in [it["id"] for it in read(assay, text)["findings"]]

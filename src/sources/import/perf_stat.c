@@ -20,7 +20,8 @@ struct perf_stat {
     struct sheet *sheet;
     struct perf_runs runs;
     bool accepts_fragments;
-    bool is_in_table;      /* between the heading and the times */
+    bool is_in_table; /* between the heading and the times */
+    bool has_table;
     bool is_indented;      /* as the table is, unless someone has edited it */
     bool awaits_event;     /* of `row` */
     bool may_continue;     /* the last line was a row, whose running share may come on this one */
@@ -120,7 +121,7 @@ static struct error *read_heading(struct perf_stat *reader, const struct line *l
     settle_doubts(reader);
     TRY(perf_runs_begin_block(&reader->runs, command));
     SHEET_LAST(reader->sheet, run)->is_system_wide = is_system_wide;
-    reader->is_in_table = true;
+    reader->is_in_table = reader->has_table = true;
     reader->is_indented = *line->text == ' ';
     return NULL;
 }
@@ -234,7 +235,8 @@ static bool is_further_metric(const char *text)
 {
     const char *hash = strchr(text, '#');
     struct perf_row scratch;
-    return hash && (hash == text || skip_blanks(perf_read_time(text, &scratch) ?: text) == hash);
+    return hash && !g_ascii_isupper(hash[1]) &&
+           (hash == text || skip_blanks(perf_read_time(text, &scratch) ?: text) == hash);
 }
 
 struct error *perf_stat_read_line(struct perf_stat *reader, const struct line *line)
@@ -272,7 +274,8 @@ struct error *perf_stat_read_line(struct perf_stat *reader, const struct line *l
         if (!buried || !read_row(reader, line, buried) ||
             !(sheet_find(reader->sheet, reader->row.event) || reader->row.runtime)) {
             reader->awaits_event = false;
-            TRY(strays_add(&reader->strays, text, line->number, reader->is_in_table));
+            TRY(strays_add(&reader->strays, reader->sheet, text, line->number,
+                           reader->is_in_table));
             look_for_damage(reader, reader->runs.time);
             return NULL;
         }
@@ -285,6 +288,8 @@ struct error *perf_stat_read_line(struct perf_stat *reader, const struct line *l
 struct error *perf_stat_finish(struct perf_stat *reader, const char *file)
 {
     TRY(end_run(reader));
+    if (g_strcmp0(reader->sheet->tool, "perf stat") == 0)
+        strays_pass_suspects(&reader->strays, reader->sheet, reader->has_table);
     TRY(strays_judge(&reader->strays, reader->sheet, file, *reader->separator));
     if (reader->damaged_line)
         return error_at(file, reader->damaged_line,

@@ -28,6 +28,7 @@ struct sheet *sheet_create(void)
         .cells = g_array_new(false, false, sizeof(struct sheet_cell)),
         .slices = g_array_new(false, false, sizeof(struct sheet_slice)),
         .runs = g_array_new(false, false, sizeof(struct sheet_run)),
+        .suspects = g_array_new(false, false, sizeof(struct sheet_suspect)),
         .stride = 1,
         .event_numbers = { g_hash_table_new(hash_event, is_same_event),
                            g_hash_table_new(hash_event, is_same_event) },
@@ -40,7 +41,7 @@ void sheet_destroy(struct sheet *sheet)
 {
     if (!sheet)
         return;
-    GArray *arrays[] = { sheet->events, sheet->cells, sheet->slices, sheet->runs };
+    GArray *arrays[] = { sheet->events, sheet->cells, sheet->slices, sheet->runs, sheet->suspects };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_hash_table_destroy(sheet->event_numbers[0]);

@@ -65,6 +65,13 @@ struct sheet_run {
     bool is_system_wide;
 };
 
+/* A word in a line that was skipped. If it is an event's name, that line may be a damaged row. */
+struct sheet_suspect {
+    const char *word;
+    int line;
+    bool is_in_table; /* where nothing but rows is expected */
+};
+
 struct sheet {
     GArray *events, *cells, *slices, *runs;
     /* Set by readers. */
@@ -74,6 +81,7 @@ struct sheet {
     const char *caveat;             /* of every total, or NULL */
     bool may_be_cut;                /* the file ends within a count or the name of its event */
     unsigned repeats;               /* values are means of this many runs, or 0 */
+    GArray *suspects;               /* struct sheet_suspect */
 
     guint stride; /* how many intervals are joined into a slice */
     bool is_open;

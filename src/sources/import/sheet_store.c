@@ -1,5 +1,6 @@
 /* From a sheet to a result: its events, and for each slice the quantities that they give. */
 #include "sources/import/sheet_routes.h"
+#include "sources/import/strays.h"
 #include "store/lifecycle.h"
 
 #include <math.h>
@@ -216,6 +217,32 @@ static void write_settings(struct writer *writer, const struct import *import)
             sheet->stride);
 }
 
+static bool is_known_event(struct sheet *sheet, struct interpreter *interpreter, const char *word)
+{
+    const struct named_event *named = interpreter_event(interpreter, word);
+    int fault = named->refusal ? named->refusal->number : 0;
+    return sheet_find(sheet, word) || fault == EVENT_ELSEWHERE || fault == EVENT_NEEDS_CPU ||
+           (!named->refusal && !named->is_raw);
+}
+
+static struct error *judge_suspects(struct sheet *sheet, struct interpreter *interpreter,
+                                    const char *file, struct store *store)
+{
+    for (guint i = 0, warned_line = 0; i < sheet->suspects->len; i++) {
+        const struct sheet_suspect *it = SHEET_AT(sheet, suspect, i);
+        if (it->line == (int)warned_line || !is_known_event(sheet, interpreter, it->word))
+            continue;
+        if (it->is_in_table)
+            return error_at(file, it->line, unreadable_count(it->word));
+        warned_line = it->line;
+        store_add_finding(store, "line-skipped", SEVERITY_WARNING,
+                          "Line %d names %s, but is no row of counts, and was skipped as the "
+                          "program's output. If it is a damaged row, correct it and import again.",
+                          it->line, it->word);
+    }
+    return NULL;
+}
+
 struct error *sheet_store(struct sheet *sheet, const struct import *import, struct store *store)
 {
     sheet_end_slice(sheet);
@@ -223,6 +250,7 @@ struct error *sheet_store(struct sheet *sheet, const struct import *import, stru
     TRY(interpreter_find_processor(&interpreter, import->cpu, sheet->processor_names,
                                    G_N_ELEMENTS(sheet->processor_names)));
     interpreter.includes_kernel = sheet->includes_kernel;
+    TRY(judge_suspects(sheet, &interpreter, import->name, store));
     uint64_t values = (uint64_t)sheet->slices->len * sheet->events->len;
     g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(free_column);
     g_autoptr(GHashTable) columns_by_name = g_hash_table_new(g_str_hash, g_str_equal);

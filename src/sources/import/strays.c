@@ -56,8 +56,44 @@ int strays_find_in_interval(struct strays *strays, uint64_t time, const char *se
     return (gap ? !strstr(text, gap) : perf_text_has_value(text)) ? strays->timed_line : 0;
 }
 
-struct error *strays_add(struct strays *strays, const char *text, int line, bool is_in_table)
+static void add_suspect(struct strays *strays, struct sheet *sheet, struct sheet_suspect suspect)
 {
+    struct sheet_suspect *all = strays->suspects[suspect.is_in_table];
+    unsigned *count = &strays->suspect_counts[suspect.is_in_table], i = 0;
+    while (i < *count && !g_str_equal(all[i].word, suspect.word))
+        i++;
+    if (i < *count || i == MAX_SUSPECTS)
+        return;
+    suspect.word = sheet_keep(sheet, suspect.word);
+    all[(*count)++] = suspect;
+}
+
+/* Damage may have joined the name to what stands around it. */
+static void list_suspects(struct strays *strays, struct sheet *sheet, const char *text, int line,
+                          bool is_in_table)
+{
+    char copy[MAX_TEXT], *rest, *word;
+    g_strlcpy(copy, text, sizeof(copy));
+    for (char *at = copy; (word = strtok_r(at, " \t,;|\"(", &rest)) && !starts_comment(word);
+         at = NULL) {
+        while (*word && !g_ascii_isalpha(*word))
+            word++;
+        word[strcspn(word, "#")] = '\0';
+        if (perf_is_evident_event(word))
+            add_suspect(strays, sheet, (struct sheet_suspect){ word, line, is_in_table });
+    }
+}
+
+void strays_pass_suspects(const struct strays *strays, struct sheet *sheet, bool has_table)
+{
+    g_array_append_vals(sheet->suspects, strays->suspects[has_table],
+                        strays->suspect_counts[has_table]);
+}
+
+struct error *strays_add(struct strays *strays, struct sheet *sheet, const char *text, int line,
+                         bool is_in_table)
+{
+    list_suspects(strays, sheet, text, line, is_in_table);
     struct perf_row row;
     bool is_timed = perf_read_time(text, &row);
     if (is_timed && (!strays->timed_text || strays->time != row.time)) {
