@@ -97,7 +97,7 @@ void board_attach(void)
         return;
     }
     if (board)
-        board->was_found = true;
+        board->finders++;
     assay_board = board;
 }
 

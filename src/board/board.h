@@ -67,8 +67,8 @@ struct board {
     _Atomic uint32_t is_full;
     _Atomic uint64_t used;
     _Atomic uint64_t newest_thread;
-    uint64_t pid_namespace; /* the inode of the command's */
-    _Atomic uint32_t was_found;
+    uint64_t pid_namespace;   /* the inode of the command's */
+    _Atomic uint32_t finders; /* programs that have found it; a fork is none */
     struct board_settings settings;
 };
 

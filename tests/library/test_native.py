@@ -45,6 +45,14 @@ def test_regions_that_are_out_of_reach_are_missed_aloud(assay, program, confined
     assert findings_of(report) == ["regions-unreached"]
 
 
+def test_a_process_out_of_reach_is_missed_beside_one_within_it(assay, program, confined):
+    near = f"{program} nested; {program} nested"
+    assert findings_of(assay.measure("profile", "sh", "-c", near)) == []
+    report = assay.measure("profile", "sh", "-c", f"{near}; {' '.join(confined)} {program} nested")
+    missed, = (it["text"] for it in report["findings"] if it["id"] == "regions-unreached")
+    assert missed.startswith(f"1 of the 3 processes that use libassay ({program.name})")
+
+
 @pytest.fixture
 def whole_program(compile_program, build_tree, sanitizers):
     """Has the library in it, so that another user can run it from a descriptor."""

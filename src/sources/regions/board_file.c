@@ -36,6 +36,8 @@ struct regions *regions_create(struct store *store)
     regions->value_count = BOARD_FIRST_GROUP;
     regions->node_labels = g_hash_table_new(NULL, NULL);
     regions->threads = g_hash_table_new_full(NULL, NULL, NULL, free_threads);
+    regions->users = g_ptr_array_new();
+    regions->verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     regions->rows = g_hash_table_new(NULL, NULL);
     if (!(regions->board = map_board(regions))) {
         regions_destroy(regions);
@@ -57,6 +59,8 @@ void regions_destroy(struct regions *regions)
     register_destroy(regions->labels);
     g_hash_table_unref(regions->node_labels);
     g_hash_table_unref(regions->threads);
+    g_ptr_array_unref(regions->users);
+    g_hash_table_unref(regions->verdicts);
     g_hash_table_unref(regions->rows);
     g_clear_pointer(&regions->readings.rows, g_ptr_array_unref);
     g_free(regions->readings.outside.values);

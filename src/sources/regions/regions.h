@@ -39,6 +39,11 @@ void regions_want_timelines(struct regions *regions);
  * paused. `time_ns` is CLOCK_MONOTONIC, and no more than two seconds ago. */
 bool regions_locate(struct regions *regions, int32_t tid, uint64_t time_ns, uint32_t *ret);
 
+/* Whether any program has found the board. If so, tell it of each that was started, with the files
+ * of its code, so that those which did not can be missed. */
+bool regions_are_used(const struct regions *regions);
+void regions_note_program(struct regions *regions, const char *name, const char *const *paths);
+
 /* ---- For a source that counts. ---- */
 
 /* Before the program starts: a group for each thread that has regions to open and read. Returns

@@ -12,7 +12,9 @@ struct regions {
     struct board_settings settings; /* the board's own copy cannot be trusted */
     unsigned counter_count, value_count;
     bool is_damaged, is_closed, saw_other_ids;
-    const char *user; /* a program in the command that has the library, or NULL */
+    const char *user;     /* a program in the command that has the library, or NULL */
+    GPtrArray *users;     /* the name of each process that was seen to start a program with it */
+    GHashTable *verdicts; /* by path: whether a file has it */
 
     GHashTable *node_labels; /* by offset / BOARD_ALIGNMENT */
     GHashTable *threads;     /* by tid: a GSList of struct board_thread, newest first */
@@ -35,5 +37,5 @@ uint64_t board_visit_threads(struct regions *regions, uint64_t known,
                              void (*visit)(struct regions *, const struct board_thread *, void *),
                              void *context);
 
-/* Adds a finding if some program has the library, and none found the board. */
+/* Adds a finding if some program has the library, and did not find the board. */
 void regions_explain_absence(struct regions *regions);

@@ -1,4 +1,5 @@
 /* Who is running: processes and threads, and what they map. */
+#include "base/containers.h"
 #include "counters/host.h"
 #include "procfs/mappings.h"
 #include "sources/tracker/state.h"
@@ -99,6 +100,7 @@ static struct tracked_process *add_process(struct tracker *tracker, int32_t pid,
     process->command = g_strdupv(process->command);
     process->space = parent ? g_array_copy(parent->space) : space_create();
     process->generated = 0;
+    process->has_own_program = false;
     process->has_ended = false;
     if (!parent)
         process->is_included = !tracker->request || !*tracker->request->included_processes;
@@ -201,6 +203,7 @@ static void take_name(struct tracker *tracker, const struct record *record)
         g_array_set_size(process->space, 0);
         g_clear_pointer(&process->command, g_strfreev);
         process->started_time = record->time;
+        process->has_own_program = record->time != 0;
     }
 }
 
@@ -276,6 +279,7 @@ void tracker_begin(struct tracker *tracker, const struct launch *launch)
         g_autofree char *name = g_path_get_basename(request->program.path);
         process->name = tracker_keep(tracker, name);
         process->command = g_strdupv((char **)request->command);
+        process->has_own_program = true;
         number_process(tracker, process);
         set_program(tracker, process, request->program.path);
     }
@@ -285,6 +289,18 @@ void tracker_begin(struct tracker *tracker, const struct launch *launch)
         if (pid > 0 && pid != launch->pid)
             adopt(tracker, pid);
     }
+}
+
+static void tell_of_program(struct regions *regions, const struct tracked_process *process)
+{
+    SCOPED(names) struct names paths = { 0 };
+    for (guint i = 0; i < process->space->len; i++) {
+        const struct tracked_mapping *it =
+            &g_array_index(process->space, struct tracked_mapping, i);
+        if (it->is_code && it->file)
+            names_add(&paths, it->path);
+    }
+    regions_note_program(regions, process->name, names_of(paths));
 }
 
 void tracker_finish(struct tracker *tracker, const struct outcome *outcome)
@@ -308,6 +324,8 @@ void tracker_finish(struct tracker *tracker, const struct outcome *outcome)
             process.state = PROCESS_ENDED;
             process.wait_status = outcome->wait_status;
         }
+        if (is_all_ours && it->has_own_program && regions_are_used(tracker->request->regions))
+            tell_of_program(tracker->request->regions, it);
         outliving += is_all_ours && process.state == PROCESS_RUNNING;
         store_add_process(tracker->store, &process);
     }

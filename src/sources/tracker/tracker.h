@@ -23,6 +23,7 @@ struct tracked_process {
     bool has_ended;
 
     bool awaits_program;
+    bool has_own_program;  /* it is known to be more than a fork */
     uint64_t started_time; /* of the record of its exec, or 0 */
     uint32_t generated;    /* the module of its generated code, or 0 */
 };
