@@ -5,6 +5,8 @@
 #include "symbols/binary.h"
 #include "symbols/frame_rules.h"
 
+#include <inttypes.h>
+
 static struct annotated_instruction *instruction_at(const GArray *instructions, guint index)
 {
     return &g_array_index(instructions, struct annotated_instruction, index);
@@ -41,12 +43,27 @@ static void take_values(struct listing *listing, uint64_t end, struct annotated_
     }
 }
 
-static char *text_with_callee(const struct listing *listing, const struct disassembly *code)
+/* Only in a program that is linked to a fixed address can a plain number be one. */
+static char *text_with_variable(const struct listing *listing, const struct disassembly *code)
+{
+    bool is_movable = binary_offset_of(listing->binary, 0, &(uint64_t){ 0 });
+    uint64_t address = code->datum ?: is_movable ? 0 : code->number;
+    const struct variable *variable =
+        address ? binary_find_variable(listing->binary, address) : NULL;
+    if (!variable)
+        return g_strdup(code->text);
+    g_autofree char *name = demangle(variable->symbol, DEMANGLE_NAME);
+    if (address == variable->address)
+        return g_strdup_printf("%s <%s>", code->text, name);
+    return g_strdup_printf("%s <%s+0x%" PRIx64 ">", code->text, name, address - variable->address);
+}
+
+static char *text_with_name(const struct listing *listing, const struct disassembly *code)
 {
     struct function_range callee;
     if (!code->target || !binary_find_function(listing->binary, code->target, &callee) ||
         !callee.symbol || (callee.start == listing->entry && code->target != callee.start))
-        return g_strdup(code->text);
+        return text_with_variable(listing, code);
     g_autofree char *name = demangle(callee.symbol, DEMANGLE_NAME);
     return g_strdup_printf("%s <%s%s>", code->text, name, code->target == callee.start ? "" : "+");
 }
@@ -62,8 +79,8 @@ static uint64_t list_one(struct listing *listing, uint64_t address, uint64_t end
     const uint8_t *bytes = binary_bytes(listing->binary, address, size);
     struct disassembly code;
     if (!bytes || !disassemble(bytes, size, address, &code))
-        code = (struct disassembly){ bytes ? 1 : size, 0, "(bad)" };
-    struct annotated_instruction it = { address, text_with_callee(listing, &code) };
+        code = (struct disassembly){ bytes ? 1 : size, .text = "(bad)" };
+    struct annotated_instruction it = { address, text_with_name(listing, &code) };
     bool is_call = strstr(code.text, "call") != NULL;
     take_values(listing, address + (is_call ? code.length : 1), &it.values);
     g_array_append_val(listing->out, it);

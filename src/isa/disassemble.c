@@ -2,6 +2,21 @@
 
 #include <Zydis/Zydis.h>
 
+static void find_addresses(const ZydisDecodedOperand *operand, uint64_t next,
+                           struct disassembly *ret)
+{
+    const ZydisDecodedOperandMem *memory = &operand->mem;
+    if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && !operand->imm.is_relative)
+        ret->number = ret->number ?: operand->imm.value.u;
+    if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || memory->segment == ZYDIS_REGISTER_FS ||
+        memory->segment == ZYDIS_REGISTER_GS)
+        return;
+    if (memory->base == ZYDIS_REGISTER_RIP)
+        ret->datum = next + memory->disp.value;
+    else
+        ret->number = memory->disp.value;
+}
+
 bool disassemble(const uint8_t *bytes, size_t size, uint64_t address, struct disassembly *ret)
 {
     ZydisDecoder decoder;
@@ -14,6 +29,8 @@ bool disassemble(const uint8_t *bytes, size_t size, uint64_t address, struct dis
     *ret = (struct disassembly){ instruction.length };
     if (instruction.raw.imm[0].is_relative)
         ret->target = address + instruction.length + instruction.raw.imm[0].value.u;
+    for (unsigned i = 0; i < instruction.operand_count_visible; i++)
+        find_addresses(&operands[i], address + instruction.length, ret);
 
     ZydisFormatter formatter;
     ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);

@@ -8,6 +8,8 @@
 struct disassembly {
     unsigned length;
     uint64_t target; /* of a direct jump or call, or else 0 */
+    uint64_t datum;  /* an address that is relative to the instruction, or else 0 */
+    uint64_t number; /* a displacement or else a constant, which may be an address; or 0 */
     char text[160];
 };
 

@@ -83,6 +83,9 @@ struct variable {
 /* Returns struct variable, ascending and not overlapping. Thread-local ones are left out. */
 GArray *binary_read_variables(struct binary *binary);
 
+/* The one of those that holds `address`, or NULL. */
+const struct variable *binary_find_variable(struct binary *binary, uint64_t address);
+
 /* ---- Linkage. ---- */
 
 struct linkage {

@@ -116,3 +116,16 @@ def test_an_inlined_function_names_its_holder(assay, compile_program):
     )
     done = assay("annotate", assay.record("count", program).result, "--function", "small", status=2)
     assert "inlined into 'main'" in done.stderr
+
+
+@pytest.mark.parametrize("flags", [("-pie", "-fpie"), ("-no-pie", "-fno-pie")])
+def test_disassembly_names_variables(assay, compile_program, flags):
+    program = compile_program("""namespace bank { long ledger[4096]; }
+struct both { int first, second; } pair;
+int main(int count, char **) {
+    pair.second = bank::ledger[count];
+    return count == 0x6000;
+}""", *flags, suffix=".cc")
+    result = assay.record("count", program, options=["--exact"]).result
+    text = assay("annotate", result, "--function", "main", "--disassembly").stdout
+    assert "<pair+0x4>" in text and text.count("<bank::ledger") == 1

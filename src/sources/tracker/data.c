@@ -3,13 +3,6 @@
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 
-static int compare_with_variable(const void *key, const void *element)
-{
-    uint64_t address = *(const uint64_t *)key;
-    const struct variable *variable = element;
-    return address < variable->address ? -1 : address - variable->address >= variable->size;
-}
-
 /* A file's segments keep their distances in memory, so its code mapping places all of them. */
 static const struct variable *find_variable(struct tracker *tracker,
                                             const struct tracked_mapping *code, uint64_t address,
@@ -19,14 +12,8 @@ static const struct variable *find_variable(struct tracker *tracker,
     uint64_t shift;
     if (!binary || !binary_code_shift(binary, code->offset, &shift))
         return NULL;
-    if (!code->file->variables)
-        code->file->variables = binary_read_variables(binary);
-    const GArray *variables = code->file->variables;
     address += code->offset + shift - code->start;
-    const struct variable *variable = variables->len
-                                          ? bsearch(&address, variables->data, variables->len,
-                                                    sizeof(struct variable), compare_with_variable)
-                                          : NULL;
+    const struct variable *variable = binary_find_variable(binary, address);
     *offset = variable ? address - variable->address : 0;
     return variable;
 }

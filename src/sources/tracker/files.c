@@ -48,7 +48,6 @@ struct mapped_file *files_find(struct tracker *tracker, int32_t pid,
 
 void mapped_file_destroy(void *file)
 {
-    g_clear_pointer(&((struct mapped_file *)file)->variables, g_array_unref);
     g_free(file);
 }
 

@@ -11,7 +11,6 @@ struct mapped_file {
     bool is_opened;
     struct binary *binary;
     uint32_t module, raw_module; /* the second is for what is outside the binary's segments */
-    GArray *variables;
 };
 
 /* How much of a process in /proc the tracker has been told. */
