@@ -1,5 +1,7 @@
 #include "analysis/focus.h"
 
+#include "base/order.h"
+
 #include <math.h>
 
 uint32_t weight_find(const struct result *result, const char *names)
@@ -42,7 +44,7 @@ static struct focus *obtain(struct foci *foci, struct row_key key)
 static int heavier_spot(const void *first, const void *second)
 {
     const struct spot *a = first, *b = second;
-    return (a->weight < b->weight) - (a->weight > b->weight);
+    return ORDER(b->weight, a->weight);
 }
 
 static void add_to_rest(struct focus *focus, struct spot spot)
@@ -127,13 +129,13 @@ static void take_value(void *context, struct place place, uint32_t quantity, uin
 static int heavier_focus(const void *first, const void *second)
 {
     const struct focus *a = *(struct focus *const *)first, *b = *(struct focus *const *)second;
-    return (a->weight < b->weight) - (a->weight > b->weight);
+    return ORDER(b->weight, a->weight);
 }
 
 static int by_place(const void *first, const void *second)
 {
     const struct place *a = first, *b = second;
-    return (a->address > b->address) - (a->address < b->address) ?: (int)(a->scope - b->scope) ?: (int)(a->module - b->module) ?: (int)(a->stack - b->stack);
+    return ORDER(a->address, b->address) ?: (int)(a->scope - b->scope) ?: (int)(a->module - b->module) ?: (int)(a->stack - b->stack);
 }
 
 /* Sums the spots of each place, and keeps those where something is left. */

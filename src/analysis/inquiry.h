@@ -2,8 +2,8 @@
  * a gain is worth. */
 #pragma once
 
+#include "analysis/caller_grouping.h"
 #include "analysis/dossier.h"
-#include "analysis/locator.h"
 #include "plan/rules.h"
 
 struct inquiry {

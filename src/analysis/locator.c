@@ -2,29 +2,19 @@
 
 #include "analysis/call_graph.h"
 #include "base/embedded.h"
+#include "base/text.h"
 #include "symbols/binary.h"
 
 enum {
     SPOTS_CONSIDERED = 256,
-    MAX_FRAMES = 256
 };
-
-static bool matches_any(GStrv patterns, const char *text)
-{
-    for (char **pattern = patterns; text && *pattern; pattern++) {
-        if ((**pattern == *text || **pattern == '*' || **pattern == '?') &&
-            g_pattern_match_simple(*pattern, text))
-            return true;
-    }
-    return false;
-}
 
 static bool *match_modules(const struct result *result, GKeyFile *file, const char *group)
 {
     g_auto(GStrv) patterns = key_file_list(file, group, "modules");
     bool *matches = g_new0(bool, result->modules->len);
     for (guint number = 1; number < result->modules->len; number++)
-        matches[number] = matches_any(patterns, result_module(result, number)->module.path);
+        matches[number] = text_matches_any(patterns, result_module(result, number)->module.path);
     return matches;
 }
 
@@ -72,12 +62,6 @@ void release_location(struct location *location)
     g_free(location->data);
 }
 
-static struct place frame_of(const struct result *result, uint32_t stack)
-{
-    const struct stack_node *node = result_stack(result, stack);
-    return (struct place){ .module = node->module, .address = node->address, .stack = stack };
-}
-
 static struct row_key function_key(const struct locator *locator, struct place place)
 {
     struct row_key key = { 0 };
@@ -114,7 +98,7 @@ static void find_inlined_call(struct locator *locator, struct frame *frame)
         binary_find_frames(binary, frame->place.address, calls);
     for (guint i = 0; i < calls->len && !frame->is_own; i++) {
         const struct source_frame *it = &g_array_index(calls, struct source_frame, i);
-        frame->is_own = it->file && !matches_any(locator->system_files, it->file);
+        frame->is_own = it->file && !text_matches_any(locator->system_files, it->file);
         if (frame->is_own)
             frame->line = (struct span){ .number = it->line,
                                          .name = it->file,
@@ -132,8 +116,8 @@ static struct frame study(struct locator *locator, struct place place)
     uint32_t levels = result_count_levels(result, place.module, place.address);
     for (place.level = 1; place.level <= levels && !frame.is_own; place.level++) {
         struct span line = result_find_level(result, place);
-        frame.is_own =
-            !locator->is_system[place.module] && !matches_any(locator->system_files, line.name);
+        frame.is_own = !locator->is_system[place.module] &&
+                       !text_matches_any(locator->system_files, line.name);
         if (frame.is_own || place.level == 1)
             frame.line = line;
     }
@@ -144,7 +128,7 @@ static struct frame study(struct locator *locator, struct place place)
     struct span function = { 0 };
     result_find_function(result, place.module, place.address, &function);
     frame.is_own |= !levels && !result_module(result, place.module)->lines &&
-                    !matches_any(locator->system_symbols, function.name);
+                    !text_matches_any(locator->system_symbols, function.name);
     return frame;
 }
 
@@ -156,7 +140,7 @@ static struct frame climb(struct locator *locator, struct place place)
         uint32_t caller = caller_of(locator, frame.place);
         if (!caller)
             break;
-        frame = study(locator, frame_of(locator->result, caller));
+        frame = study(locator, result_frame(locator->result, caller));
     }
     return frame.is_own ? frame : innermost;
 }
@@ -229,105 +213,7 @@ struct location locator_locate(struct locator *locator, const struct focus *focu
     return location;
 }
 
-/* ---- By caller. ---- */
-
-static bool names_callee(const struct caller_grouping *grouping, const char *name)
+struct row_key locator_own_function(struct locator *locator, struct place place)
 {
-    void *verdict = name ? g_hash_table_lookup(grouping->verdicts, name) : NULL;
-    if (!verdict && name) {
-        verdict = GINT_TO_POINTER(1 + matches_any(grouping->patterns, name));
-        g_hash_table_insert(grouping->verdicts, (void *)name, verdict);
-    }
-    return GPOINTER_TO_INT(verdict) == 2;
-}
-
-/* Most modules have none, and then their addresses need no lookup. */
-static bool has_callees(const struct caller_grouping *grouping, uint32_t module)
-{
-    uint8_t *verdict = &grouping->module_verdicts[module];
-    const GArray *functions = result_module(grouping->locator->result, module)->functions;
-    for (guint i = 0; !*verdict && functions && i < functions->len; i++)
-        *verdict = 2 * names_callee(grouping, g_array_index(functions, struct span, i).name);
-    *verdict = *verdict ?: 1;
-    return *verdict == 2;
-}
-
-static bool is_callee(const struct caller_grouping *grouping, struct place place, uint64_t *end)
-{
-    struct span function;
-    *end = UINT64_MAX;
-    if (!has_callees(grouping, place.module))
-        return false;
-    *end = place.address + 1;
-    if (!result_find_function(grouping->locator->result, place.module, place.address, &function))
-        return false;
-    *end = function.end;
-    return names_callee(grouping, function.name);
-}
-
-/* The stack up to its outermost callee, or 0. A call graph's values already cover all below it. */
-static uint32_t find_callee(const struct caller_grouping *grouping, uint32_t stack, bool is_counted)
-{
-    const struct result *result = grouping->locator->result;
-    uint32_t found = 0, at = stack;
-    for (int depth = 0; at && depth < MAX_FRAMES; depth++, at = result_stack(result, at)->caller) {
-        if (is_callee(grouping, frame_of(result, at), &(uint64_t){ 0 }))
-            found = at;
-        if (is_counted && found != stack)
-            return 0;
-    }
-    return found;
-}
-
-static uint64_t locate_caller(const struct site *at, struct row_key *ret)
-{
-    const struct caller_grouping *grouping = (const struct caller_grouping *)at->grouping;
-    uint64_t end = UINT64_MAX;
-    if (at->result->stacks->len < 2) {
-        ret->owner = is_callee(grouping, at->place, &end);
-        return end;
-    }
-    uint32_t callee = find_callee(grouping, at->place.stack, grouping->is_counted);
-    if (!callee)
-        return end;
-    struct place place = frame_of(at->result, result_stack(at->result, callee)->caller ?: callee);
-    *ret = function_key(grouping->locator, climb(grouping->locator, place).place);
-    return end;
-}
-
-static void describe_caller(const struct site *at, struct description *ret)
-{
-    ret->fields[0].text = at->key.tag
-                              ? function_name(at->result, at->key.owner, at->key.number, at->detail)
-                              : g_strdup("the program");
-}
-
-struct caller_grouping *caller_grouping_create(struct locator *locator, const char *patterns)
-{
-    struct caller_grouping *grouping = g_new(struct caller_grouping, 1);
-    *grouping = (struct caller_grouping){ { "caller", { NULL }, locate_caller, describe_caller },
-                                          locator,
-                                          g_strsplit_set(patterns, " \t,", -1),
-                                          g_hash_table_new(NULL, NULL),
-                                          result_has_call_graph(locator->result),
-                                          g_new0(uint8_t, locator->result->modules->len) };
-    return grouping;
-}
-
-void caller_grouping_destroy(struct caller_grouping *grouping)
-{
-    if (!grouping)
-        return;
-    g_strfreev(grouping->patterns);
-    g_hash_table_destroy(grouping->verdicts);
-    g_free(grouping->module_verdicts);
-    g_free(grouping);
-}
-
-char *caller_grouping_callee(const struct caller_grouping *grouping, struct place place)
-{
-    const struct result *result = grouping->locator->result;
-    uint32_t callee = find_callee(grouping, place.stack, grouping->is_counted);
-    place = callee ? frame_of(result, callee) : place;
-    return function_name(result, place.module, place.address, DEMANGLE_NAME);
+    return function_key(locator, climb(locator, place).place);
 }

@@ -4,6 +4,10 @@
 #include "analysis/focus.h"
 #include "analysis/originals.h"
 
+enum {
+    MAX_FRAMES = 256 /* callers beyond are not followed */
+};
+
 /* What is not known is NULL or 0. */
 struct location {
     char *function;
@@ -35,21 +39,5 @@ DEFINE_SCOPED(locator, locator_destroy)
 /* The line and the data with the most weight. */
 struct location locator_locate(struct locator *locator, const struct focus *focus);
 
-/* Rows by the programmer's function that calls one of some functions, directly or through
- * libraries. In a result without stacks, all those functions together are one row. */
-struct caller_grouping {
-    struct grouping grouping;
-    struct locator *locator;
-    GStrv patterns;
-    GHashTable *verdicts; /* by symbol */
-    bool is_counted;      /* the stacks are those of a call graph */
-    uint8_t *module_verdicts;
-};
-
-/* `patterns` are of symbols, and spaces or commas separate them. */
-struct caller_grouping *caller_grouping_create(struct locator *locator, const char *patterns);
-void caller_grouping_destroy(struct caller_grouping *grouping); /* accepts NULL */
-DEFINE_SCOPED(caller_grouping, caller_grouping_destroy)
-
-/* The name of the one of those functions that a place is in or below; for g_free. */
-char *caller_grouping_callee(const struct caller_grouping *grouping, struct place place);
+/* The key of the programmer's function that a place is in or below. */
+struct row_key locator_own_function(struct locator *locator, struct place place);

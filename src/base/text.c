@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 
+#include <stdint.h>
 #include <string.h>
 
 static bool is_safe(gunichar character)
@@ -102,4 +103,22 @@ const char *text_keep(GStringChunk *strings, const char *format, ...)
 char *text_without_suffix(const char *text, const char *suffix)
 {
     return g_strndup(text, strlen(text) - (g_str_has_suffix(text, suffix) ? strlen(suffix) : 0));
+}
+
+char *text_hex(const void *bytes, size_t size)
+{
+    GString *text = g_string_sized_new(2 * size);
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(text, "%02x", ((const uint8_t *)bytes)[i]);
+    return g_string_free(text, false);
+}
+
+bool text_matches_any(GStrv patterns, const char *text)
+{
+    for (char **pattern = patterns; text && *pattern; pattern++) {
+        if ((**pattern == *text || **pattern == '*' || **pattern == '?') &&
+            g_pattern_match_simple(*pattern, text))
+            return true;
+    }
+    return false;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Valid UTF-8 that cannot steer a terminal: control characters, direction overrides and stray
@@ -23,6 +24,12 @@ char *text_list(const char *const *items, unsigned limit);
 
 /* "SIGKILL", or "signal 40". */
 char *text_signal(int number);
+
+/* Patterns have * and ?. `text` may be NULL. */
+bool text_matches_any(GStrv patterns, const char *text);
+
+/* Two lower-case digits for each byte. */
+char *text_hex(const void *bytes, size_t size);
 
 /* A copy, less the suffix if it has that. */
 char *text_without_suffix(const char *text, const char *suffix);

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
-#include "analysis/dossier.h"
 #include "analysis/invocation.h"
+#include "analysis/related.h"
 #include "base/numeral.h"
 #include "base/text.h"
 #include "report/advice.h"

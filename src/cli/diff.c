@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-#include "analysis/dossier.h"
+#include "analysis/related.h"
 #include "base/suggest.h"
 #include "report/diff.h"
 #include "store/saved.h"

@@ -1,5 +1,6 @@
 #include "procfs/deputy.h"
 
+#include "base/clock.h"
 #include "base/scoped.h"
 
 #include <glib.h>
@@ -58,9 +59,7 @@ static int serve(void *argument)
     prctl(PR_SET_NAME, "stops");
     while (await_turn(deputy->its, deputy->ours)) {
         deputy->task.work(deputy->task.argument);
-        struct timespec time;
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-        deputy->cpu_ns = time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+        deputy->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         pass_turn(deputy->its);
     }
     deputy->last_task.work(deputy->last_task.argument);

@@ -1,5 +1,6 @@
 #include "procfs/glimpse.h"
 
+#include "base/clock.h"
 #include "procfs/bystanders.h"
 #include "procfs/deputy.h"
 #include "procfs/repair.h"
@@ -160,7 +161,7 @@ static void collect(struct proc_tree *tree, int64_t patience_ns, glimpse_receive
     sigset_t child;
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
-    for (int64_t deadline = proc_now_ns() + patience_ns;;) {
+    for (int64_t deadline = monotonic_ns() + patience_ns;;) {
         siginfo_t stop = { 0 };
         waitid(P_ALL, 0, &stop, WSTOPPED | WNOHANG | WNOWAIT | __WALL);
         if (stop.si_pid && stop.si_code == CLD_TRAPPED) {
@@ -178,7 +179,7 @@ static void collect(struct proc_tree *tree, int64_t patience_ns, glimpse_receive
                 g_ptr_array_remove_index_fast(tree->interrupted, i);
             }
         }
-        int64_t left = deadline - proc_now_ns();
+        int64_t left = deadline - monotonic_ns();
         if (!tree->interrupted->len || left <= 0)
             return;
         sigtimedwait(&child, NULL, &(struct timespec){ left / 1000000000, left % 1000000000 });

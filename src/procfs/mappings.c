@@ -1,5 +1,7 @@
 #include "procfs/mappings.h"
 
+#include "base/kernel_file.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,8 +37,8 @@ static bool has_code_of(const struct proc_mappings *mappings, const struct proc_
 
 void proc_mappings_read(struct proc_mappings *mappings, pid_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid), *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL) || !*text)
+    g_autofree char *text = kernel_file_read(NULL, "/proc/%d/maps", pid);
+    if (!text || !*text)
         return;
     struct proc_mappings fresh = { g_array_new(false, false, sizeof(struct proc_mapping)),
                                    mappings->generation };

@@ -1,5 +1,7 @@
 #include "procfs/remainder.h"
 
+#include "base/kernel_file.h"
+
 #include <fcntl.h>
 #include <linux/aio_abi.h>
 #include <linux/io_uring.h>
@@ -26,10 +28,9 @@ static bool takes_all(const struct proc_thread *thread, uint64_t descriptor)
     if (!describe(thread, descriptor, &status) ||
         !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || S_ISCHR(status.st_mode)))
         return false;
-    g_autofree char *path = g_strdup_printf("/proc/%d/fdinfo/%d", thread->tid, (int)descriptor);
-    g_autofree char *text = NULL;
-    const char *flags =
-        g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, "flags:") : NULL;
+    g_autofree char *text =
+        kernel_file_read(NULL, "/proc/%d/fdinfo/%d", thread->tid, (int)descriptor);
+    const char *flags = text ? strstr(text, "flags:") : NULL;
     return flags && !(strtol(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
 }
 

@@ -6,21 +6,25 @@
 #include <glib.h>
 #include <unistd.h>
 
-bool running_program(pid_t pid, char **path, char ***command)
+char **running_command(pid_t pid)
 {
     size_t size = 0;
-    g_autofree char *name = kernel_file_read(NULL, "/proc/%d/comm", pid);
     g_autofree char *arguments = kernel_file_read(&size, "/proc/%d/cmdline", pid);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (size_t at = 0; at < size; at += strlen(arguments + at) + 1)
+        g_strv_builder_add(builder, arguments + at);
+    return g_strv_builder_end(builder);
+}
+
+bool running_program(pid_t pid, char **path, char ***command)
+{
+    g_autofree char *name = kernel_file_read(NULL, "/proc/%d/comm", pid);
     if (!name)
         return false;
     g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
     *path = g_file_read_link(link, NULL) ?: g_strdup(g_strchomp(name));
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (size_t at = 0; at < size; at += strlen(arguments + at) + 1)
-        g_strv_builder_add(builder, arguments + at);
-    if (!size)
-        g_strv_builder_add(builder, *path);
-    *command = g_strv_builder_end(builder);
+    g_auto(GStrv) arguments = running_command(pid);
+    *command = g_strdupv(*arguments ? arguments : (char *[]){ *path, NULL });
     return true;
 }
 

@@ -5,6 +5,9 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+/* The arguments of a process, or of a thread's, for g_strfreev. A kernel thread has none. */
+char **running_command(pid_t pid);
+
 /* `path` is for g_free and `command` for g_strfreev. The path is only a name where the kernel hides
  * it. False if there is no such process. */
 bool running_program(pid_t pid, char **path, char ***command);

@@ -1,7 +1,10 @@
 #include "procfs/tree.h"
 
+#include "base/clock.h"
+#include "base/kernel_file.h"
 #include "procfs/deputy.h"
 #include "procfs/glimpse.h"
+#include "procfs/running.h"
 #include "procfs/stat.h"
 
 #include <errno.h>
@@ -23,21 +26,18 @@ static char *thread_path(const struct proc_thread *thread, const char *name)
     return g_strdup_printf("/proc/%d/task/%d/%s", thread->process->pid, thread->tid, name);
 }
 
-static char *thread_text(const struct proc_thread *thread, const char *name, size_t *size)
+static char *thread_text(const struct proc_thread *thread, const char *name)
 {
     g_autofree char *path = thread_path(thread, name);
-    g_autofree char *text = NULL;
-    g_file_get_contents(path, &text, size, NULL);
-    return g_steal_pointer(&text);
+    return kernel_file_read(NULL, "%s", path);
 }
 
 char *proc_thread_status(const struct proc_thread *thread, const char *key)
 {
-    g_autofree char *text = thread_text(thread, "status", NULL);
+    g_autofree char *text = thread_text(thread, "status");
     g_autofree char *label = g_strconcat("\n", key, ":", NULL);
     const char *at = text ? strstr(text, label) : NULL;
-    char *value = at ? g_strndup(at + strlen(label), strcspn(at + strlen(label), "\n")) : NULL;
-    return value;
+    return at ? g_strndup(at + strlen(label), strcspn(at + strlen(label), "\n")) : NULL;
 }
 
 uint64_t proc_thread_signals(const struct proc_thread *thread, const char *key)
@@ -48,7 +48,7 @@ uint64_t proc_thread_signals(const struct proc_thread *thread, const char *key)
 
 bool proc_thread_has_children(const struct proc_thread *thread)
 {
-    g_autofree char *text = thread_text(thread, "children", NULL);
+    g_autofree char *text = thread_text(thread, "children");
     return text && *text;
 }
 
@@ -106,16 +106,11 @@ bool proc_process_look_again(const struct proc_tree *tree, const struct proc_thr
 static void read_program(const struct proc_thread *thread)
 {
     struct proc_process *process = thread->process;
-    size_t size = 0;
     g_autofree char *link = thread_path(thread, "exe");
-    g_autofree char *line = thread_text(thread, "cmdline", &size);
-    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    for (size_t at = 0; at < size; at += strlen(line + at) + 1)
-        g_strv_builder_add(command, line + at);
     g_free(process->path);
     g_strfreev(process->command);
     process->path = g_file_read_link(link, NULL) ?: g_strdup(thread->name);
-    process->command = g_strv_builder_end(command);
+    process->command = running_command(thread->tid);
     process->image++;
     process->checked_ns = 0;
 }
@@ -156,7 +151,6 @@ static bool read_stat(struct proc_tree *tree, struct proc_thread *thread)
     thread->state = stat.state;
     thread->minor_faults = stat.fields[STAT_MINOR_FAULTS];
     thread->major_faults = stat.fields[STAT_MAJOR_FAULTS];
-    thread->user_ticks = stat.fields[STAT_USER_TICKS];
     thread->system_ticks = stat.fields[STAT_SYSTEM_TICKS];
 
     /* These are 0 in the middle of an exec or an exit. */
@@ -294,7 +288,7 @@ static bool is_followed(const struct proc_tree *tree, pid_t pid)
 static void find_children(struct proc_tree *tree, const struct proc_thread *thread,
                           int64_t unseen_ns)
 {
-    g_autofree char *text = thread_text(thread, "children", NULL);
+    g_autofree char *text = thread_text(thread, "children");
     pid_t pid;
     for (char *at = text; at && (pid = (pid_t)strtol(at, &at, 10));) {
         if (is_followed(tree, pid))
@@ -321,7 +315,7 @@ static bool may_have_grown(struct proc_tree *tree)
 void proc_tree_refresh(struct proc_tree *tree)
 {
     int64_t before_ns = tree->refreshed_ns;
-    tree->refreshed_ns = proc_now_ns();
+    tree->refreshed_ns = monotonic_ns();
     bool search = may_have_grown(tree);
     guint kept = 0;
     for (guint i = 0; i < tree->live->len; i++) {
@@ -350,17 +344,15 @@ void proc_tree_refresh(struct proc_tree *tree)
 /* Yama, at 1, lets a process trace its descendants. */
 static bool only_ancestors_may_trace(pid_t root)
 {
-    g_autofree char *scope = NULL;
-    return !waitid(P_PID, root, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT) &&
-           g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL) &&
-           *scope != '0';
+    if (waitid(P_PID, root, &(siginfo_t){ 0 }, WEXITED | WNOHANG | WNOWAIT))
+        return false;
+    g_autofree char *scope = kernel_file_read(NULL, "/proc/sys/kernel/yama/ptrace_scope");
+    return scope && *scope != '0';
 }
 
 int64_t proc_tree_own_cpu_ns(const struct proc_tree *tree)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec + deputy_cpu_ns(tree->deputy);
+    return clock_ns(CLOCK_THREAD_CPUTIME_ID) + deputy_cpu_ns(tree->deputy);
 }
 
 struct proc_tree *proc_tree_create(pid_t root)
@@ -372,7 +364,7 @@ struct proc_tree *proc_tree_create(pid_t root)
         .processes = g_ptr_array_new_with_free_func(destroy_process),
         .threads = g_ptr_array_new_with_free_func(destroy_thread),
         .live = g_ptr_array_new(),
-        .refreshed_ns = proc_now_ns(),
+        .refreshed_ns = monotonic_ns(),
         .by_tid = g_hash_table_new(NULL, NULL),
         .interrupted = g_ptr_array_new(),
         .stack = g_byte_array_new(),

@@ -44,7 +44,7 @@ struct proc_thread {
     /* False if it has stayed blocked since the refresh before: the last glimpse still holds. */
     bool has_run;
     struct proc_times times;
-    uint64_t minor_faults, major_faults, user_ticks, system_ticks;
+    uint64_t minor_faults, major_faults, system_ticks;
     /* On CLOCK_MONOTONIC. It started after `unseen_ns`, which is 0 if it is older than the tree. */
     int64_t unseen_ns, first_seen_ns, last_seen_ns;
     size_t stack_limit; /* bytes that a glimpse copies; raise it if a stack was longer */
@@ -119,8 +119,3 @@ char *proc_thread_status(const struct proc_thread *thread, const char *key);
 uint64_t proc_thread_signals(const struct proc_thread *thread, const char *key); /* as "SigBlk" */
 
 bool proc_thread_has_children(const struct proc_thread *thread);
-
-static inline int64_t proc_now_ns(void)
-{
-    return g_get_monotonic_time() * 1000;
-}

@@ -68,3 +68,8 @@ bool request_measures_part(const struct request *request)
 {
     return *request->only || *request->included_processes || *request->excluded_processes;
 }
+
+char *obstacle_text(struct obstacle obstacle)
+{
+    return g_strjoin("; ", obstacle.cause, obstacle.remedy, NULL);
+}

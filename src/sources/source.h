@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "counters/obstacle.h"
 #include "procfs/running.h"
 #include "sources/intervals/intervals.h"
 #include "sources/launch/launch.h"
@@ -80,6 +81,9 @@ bool request_includes_process(const struct request *request, const char *path);
 
 /* Whether some of the run is left out, by function or by process. */
 bool request_measures_part(const struct request *request);
+
+/* The cause and the remedy, for g_free. */
+char *obstacle_text(struct obstacle obstacle);
 
 struct source {
     const char *name;

@@ -127,6 +127,13 @@ struct span result_find_level(const struct result *result, struct place place);
  * pointer for equal symbols. */
 struct span result_find_inlined(const struct result *result, uint32_t module, const char *symbol);
 
+/* The innermost frame of a stack. */
+static inline struct place result_frame(const struct result *result, uint32_t stack)
+{
+    const struct stack_node *node = result_stack(result, stack);
+    return (struct place){ .module = node->module, .address = node->address, .stack = stack };
+}
+
 /* Gets what store_add_executions, store_add_value and store_add_stack_value were given.
  * `executions` may be NULL. */
 struct value_visitor {

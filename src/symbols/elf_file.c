@@ -8,15 +8,11 @@
 #include "base/plain_file.h"
 #include "base/scoped.h"
 #include "base/shortage.h"
+#include "base/text.h"
 
 char *build_id_text(const void *bytes, ssize_t size)
 {
-    if (size < 2)
-        return NULL;
-    GString *text = g_string_new(NULL);
-    for (ssize_t i = 0; i < size; i++)
-        g_string_append_printf(text, "%02x", ((const uint8_t *)bytes)[i]);
-    return g_string_free(text, FALSE);
+    return size < 2 ? NULL : text_hex(bytes, size);
 }
 
 static struct elf_file *wrap(Elf *elf, char *memory)

@@ -9,11 +9,6 @@ enum {
     MAX_PROBES = 6, /* on a type of core; each takes a counter, or a share of one */
 };
 
-char *obstacle_text(struct obstacle obstacle)
-{
-    return g_strjoin("; ", obstacle.cause, obstacle.remedy, NULL);
-}
-
 struct readout *selection_find_quantity(const struct selection *selection, const char *name)
 {
     for (guint i = 0; i < selection->readouts->len; i++) {

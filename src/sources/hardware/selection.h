@@ -61,9 +61,6 @@ void selection_arrange(struct selection *selection);
 /* Whether a member of a group only keeps a counter free for the anchor. Do not open it. */
 bool event_is_placeholder(const struct event *event);
 
-/* The cause and the remedy, for g_free. */
-char *obstacle_text(struct obstacle obstacle);
-
 /* ---- For the files of this folder. ---- */
 
 static inline struct wanted_event *selection_wanted(const struct selection *selection, guint index)

@@ -1,5 +1,6 @@
 #include "sources/perf_data/header.h"
 
+#include "base/text.h"
 #include "sources/perf_data/format.h"
 
 enum {
@@ -60,15 +61,12 @@ static void take_build_id(struct perf_header *header, uint16_t misc, struct byte
         for (size = id.size; size > 8 && !memcmp(id.at + size - 4, "\0\0\0", 4);)
             size -= 4;
     }
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < MIN(size, id.size); i++)
-        g_string_append_printf(text, "%02x", id.at[i]);
+    g_autofree char *text = text_hex(id.at, MIN(size, id.size));
     char *path = bytes_text(body);
     /* If a file was rebuilt during the recording, its path does not tell which build is meant. */
     const char *earlier = g_hash_table_lookup(header->build_ids, path);
-    if (earlier && !g_str_equal(earlier, text->str))
-        g_string_assign(text, "00");
-    g_hash_table_insert(header->build_ids, path, g_string_free(text, false));
+    bool is_ambiguous = earlier && !g_str_equal(earlier, text);
+    g_hash_table_insert(header->build_ids, path, g_strdup(is_ambiguous ? "00" : text));
 }
 
 static void take_build_ids(struct perf_header *header, struct bytes in)

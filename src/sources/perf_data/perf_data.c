@@ -1,5 +1,6 @@
 #include "sources/perf_data/perf_data.h"
 
+#include "base/clock.h"
 #include "sources/perf_data/format.h"
 #include "sources/perf_data/stream.h"
 #include "sources/samples/tally.h"
@@ -68,8 +69,7 @@ static void catch_up(struct reader *reader)
     reader->tally.stacks.machine = machine_of(header->architecture);
     struct stat status;
     if (!g_strcmp0(header->host, g_get_host_name()) && !fstat(reader->import->descriptor, &status))
-        tracker_set_local(reader->tracker,
-                          status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec);
+        tracker_set_local(reader->tracker, timespec_ns(status.st_mtim));
 }
 
 /* The last branches before a sample are samples of branches. */

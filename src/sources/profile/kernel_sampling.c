@@ -1,5 +1,6 @@
 #include "sources/profile/kernel_sampling.h"
 
+#include "base/clock.h"
 #include "counters/host.h"
 #include "events/event.h"
 #include "sources/os/os.h"
@@ -140,7 +141,7 @@ static struct obstacle open_spelling(struct kernel_sampling *sampling,
 
 static void store_refusal(struct store *store, const char *name, struct obstacle obstacle)
 {
-    g_autofree char *reason = g_strjoin("; ", obstacle.cause, obstacle.remedy, NULL);
+    g_autofree char *reason = obstacle_text(obstacle);
     store_add_event(store, &(struct event_count){ name, NAN, { ORIGIN_UNAVAILABLE, reason } });
     store_add_finding(store, "event-not-sampled", SEVERITY_WARNING, "%s could not be sampled: %s.",
                       name, reason);
@@ -263,11 +264,6 @@ int kernel_sampling_drain(struct kernel_sampling *sampling)
 
 /* ---- Storing them. ---- */
 
-static double nanoseconds_of(struct timeval time)
-{
-    return (double)time.tv_sec * 1e9 + (double)time.tv_usec * 1e3;
-}
-
 /* Where the clock has run on while a hypervisor or an interrupt had the CPU, the samples add up to
  * a little more than the kernel accounts. Much more is the time of children nobody waited for. */
 static double clock_factor(uint64_t sampled_ns, const struct outcome *outcome)
@@ -282,7 +278,7 @@ static void store_kernel_time(struct tally *tally, uint32_t quantity, double sam
                               const struct outcome *outcome)
 {
     double rest = (double)os_cpu_nanoseconds(outcome) - sampled_ns;
-    double ns = fmin(rest, nanoseconds_of(outcome->usage.ru_stime));
+    double ns = fmin(rest, (double)timeval_ns(outcome->usage.ru_stime));
     struct store *store = tally->stacks.store;
     if (ns >= 1 && !outcome->lacks_usage)
         store_add_stack_value(store, 0, store_frame(store, 0, stack_reader_kernel(&tally->stacks)),
@@ -309,7 +305,7 @@ static void store_event(struct kernel_sampling *sampling, int number, const stru
             tally_store_periods(tally, member->event, event->quantity, (double)count / sum, NULL);
         store_set_total(tally->stacks.store, quantity, count, &(struct provenance){ ORIGIN_OS });
     } else {
-        double time = member->attr.exclude_kernel ? nanoseconds_of(outcome->usage.ru_utime)
+        double time = member->attr.exclude_kernel ? (double)timeval_ns(outcome->usage.ru_utime)
                                                   : (double)os_cpu_nanoseconds(outcome);
         if (sampling->is_default && is_whole && !outcome->lacks_usage &&
             !member->attr.exclude_user) {
@@ -334,8 +330,8 @@ void kernel_sampling_finish(struct kernel_sampling *sampling, const struct outco
         if (!i || members[i].event != members[i - 1].event)
             store_event(sampling, (int)i, outcome);
     }
-    double percent =
-        100 * nanoseconds_of(outcome->usage.ru_stime) / (double)MAX(os_cpu_nanoseconds(outcome), 1);
+    double percent = 100 * (double)timeval_ns(outcome->usage.ru_stime) /
+                     (double)MAX(os_cpu_nanoseconds(outcome), 1);
     if (sampling->is_default && !sampling->may_see_kernel && percent > 10 && tally->count > 20)
         store_add_finding(store, "kernel-not-sampled", SEVERITY_NOTE,
                           "%.0f%% of the CPU time went to the kernel, which this user may not "

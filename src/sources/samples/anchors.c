@@ -1,5 +1,6 @@
 #include "sources/samples/anchors.h"
 
+#include "base/clock.h"
 #include "counters/watchpoint.h"
 #include "procfs/tree.h"
 
@@ -10,7 +11,6 @@ enum {
     /* The write that ends an anchor costs its thread up to 50 microseconds. */
     FIRST_REST_NS = 1000000,
     LONGEST_REST_NS = 64000000,
-    CLOCK_GRAIN_NS = 1000,
     MAX_WATCHPOINTS = 1024,
 };
 
@@ -110,13 +110,13 @@ static void drop(struct anchor *anchor)
 
 static void set(struct anchor *anchor, const struct deep_walk *walk)
 {
-    if ((uint64_t)proc_now_ns() < anchor->due_ns)
+    if ((uint64_t)monotonic_ns() < anchor->due_ns)
         return;
     anchor->slot = choose_slot(walk->target);
     if (anchor->slot)
         anchor->watchpoint =
             watchpoint_open(walk->tid, anchor->slot, walk->registers->machine->word_size);
-    anchor->known_ns = proc_now_ns() + CLOCK_GRAIN_NS;
+    anchor->known_ns = monotonic_ns();
     anchor->misses = 0;
     anchor->rest_ns = CLAMP(2 * anchor->rest_ns, FIRST_REST_NS, LONGEST_REST_NS);
     anchor->due_ns = anchor->known_ns + anchor->rest_ns;
@@ -124,7 +124,7 @@ static void set(struct anchor *anchor, const struct deep_walk *walk)
 
 static bool was_untouched_at(struct anchor *anchor, uint64_t time_ns)
 {
-    uint64_t now_ns = time_ns > anchor->untouched_ns ? proc_now_ns() : 0;
+    uint64_t now_ns = time_ns > anchor->untouched_ns ? monotonic_ns() : 0;
     if (now_ns && !watchpoint_is_untouched(anchor->watchpoint))
         return false;
     anchor->untouched_ns = now_ns ?: anchor->untouched_ns;
@@ -158,7 +158,7 @@ static bool read_outer_frames(struct anchors *anchors, struct anchor *anchor,
         return false;
     guint depth = depth_of(anchors->slots, anchor->slot);
     g_array_remove_range(anchor->outer, 0, depth);
-    anchor->known_ns = proc_now_ns() + CLOCK_GRAIN_NS;
+    anchor->known_ns = monotonic_ns();
     return depth;
 }
 

@@ -1,17 +1,15 @@
 /* From an address to a module of the store. */
+#include "base/clock.h"
 #include "base/containers.h"
+#include "base/text.h"
 #include "sources/tracker/state.h"
 #include "symbols/binary.h"
-#include "symbols/jitdump.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/fs.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-
-#define CLOCK_SLACK_NS INT64_C(2000000000)
 
 static bool has_file(const char *path)
 {
@@ -29,16 +27,14 @@ struct mapped_file *files_find(struct tracker *tracker, int32_t pid,
 {
     if (!has_file(mapping->path))
         return NULL;
-    g_autoptr(GString) build_id = g_string_new(NULL);
-    for (size_t i = 0; i < mapping->build_id_size; i++)
-        g_string_append_printf(build_id, "%02x", mapping->build_id[i]);
-    g_autofree char *key = g_strdup_printf("%s %" PRIu64 " %" PRIu64 " %s", build_id->str,
+    g_autofree char *build_id = text_hex(mapping->build_id, mapping->build_id_size);
+    g_autofree char *key = g_strdup_printf("%s %" PRIu64 " %" PRIu64 " %s", build_id,
                                            mapping->inode, mapping->generation, mapping->path);
     struct mapped_file *file = g_hash_table_lookup(tracker->files, key);
     if (!file) {
         file = g_new(struct mapped_file, 1);
         *file = (struct mapped_file){ tracker_keep(tracker, mapping->path),
-                                      build_id->len ? tracker_keep(tracker, build_id->str) : NULL,
+                                      *build_id ? tracker_keep(tracker, build_id) : NULL,
                                       mapping->inode, mapping->generation };
         g_hash_table_insert(tracker->files, g_steal_pointer(&key), file);
     }
@@ -64,7 +60,7 @@ void tracker_set_local(struct tracker *tracker, int64_t written_ns)
 
 /* A copy of a recording is younger than the recording, so its records' times also set a limit. They
  * count from boot, on a clock of their own; an earlier boot only makes the limit later. */
-static int64_t mapped_before_ns(const struct tracker *tracker)
+int64_t files_mapped_before_ns(const struct tracker *tracker)
 {
     int64_t boot_ns = (g_get_real_time() - g_get_monotonic_time()) * 1000;
     if (!tracker->latest_time || tracker->latest_time > (uint64_t)tracker->recorded_ns)
@@ -83,9 +79,7 @@ static bool is_unchanged(const struct tracker *tracker, const struct mapped_file
     if (file->generation && !ioctl(descriptor, FS_IOC_GETVERSION, &generation) &&
         (uint32_t)generation != (uint32_t)file->generation)
         return false;
-    return tracker->request ||
-           status.st_ctim.tv_sec * INT64_C(1000000000) + status.st_ctim.tv_nsec <=
-               mapped_before_ns(tracker);
+    return tracker->request || timespec_ns(status.st_ctim) <= files_mapped_before_ns(tracker);
 }
 
 /* perf record keeps a copy of each file that has samples. */
@@ -190,117 +184,4 @@ struct location tracker_locate_sample(struct tracker *tracker, struct tracked_pr
         return tracker_locate_kernel(tracker, sample->sample.ip);
     tracker_locate(tracker, process, sample->sample.ip, &location);
     return location;
-}
-
-/* A recording names one symbol with its address, which changes at each boot. */
-static bool is_anchor(const struct tracker *tracker, const char *symbol, uint64_t address)
-{
-    const struct tracked_mapping *mapping = space_find(tracker->kernel_space, address);
-    return mapping && mapping->offset == address &&
-           g_str_has_prefix(mapping->path, "[kernel.kallsyms]") &&
-           g_str_equal(mapping->path + strlen("[kernel.kallsyms]"), symbol);
-}
-
-/* A symbol ends where the next begins. Without the right to see them, all addresses read as 0. */
-static void name_kernel_code(struct tracker *tracker)
-{
-    bool is_anchored = tracker->request != NULL;
-    FILE *file = fopen("/proc/kallsyms", "re");
-    char line[512], previous[sizeof(line)] = "";
-    for (uint64_t start = 0; file && fgets(line, sizeof(line), file);) {
-        char *rest;
-        uint64_t address = g_ascii_strtoull(line, &rest, 16);
-        if (is_anchored && start && address > start && *previous &&
-            address_set_has_any(&tracker->kernel_addresses, start, address))
-            store_name_code(tracker->store, tracker->kernel_module, start, address, previous);
-        bool is_code = strlen(rest) > 3 && strchr("tTwW", rest[1]);
-        g_strlcpy(previous, is_code ? g_strdelimit(rest + 3, "\t\n", '\0') : "", sizeof(previous));
-        is_anchored = is_anchored || is_anchor(tracker, previous, address);
-        start = address;
-    }
-    if (file)
-        fclose(file);
-}
-
-static void name_entries(struct tracker *tracker, uint32_t module, const GArray *entries)
-{
-    for (guint i = 0; entries && i < entries->len; i++) {
-        const struct perf_map_entry *entry = &g_array_index(entries, struct perf_map_entry, i);
-        store_name_code(tracker->store, module, entry->start, entry->end, entry->name);
-    }
-}
-
-/* What a JIT writes about a recorded process is no use if a later one with its pid wrote it. */
-static bool is_from_the_run(const struct tracker *tracker, const char *path)
-{
-    struct statx status;
-    return tracker->request ||
-           (!statx(AT_FDCWD, path, 0, STATX_BTIME, &status) && status.stx_mask & STATX_BTIME &&
-            status.stx_btime.tv_sec <= mapped_before_ns(tracker) / 1000000000 + 1);
-}
-
-/* Nor if an earlier one did. */
-static int64_t started_after_ns(const struct tracker *tracker,
-                                const struct tracked_process *process)
-{
-    if (tracker->request || !process->started_time)
-        return tracker->started_ns;
-    uint64_t since =
-        MIN(tracker->latest_time - process->started_time, (uint64_t)tracker->recorded_ns);
-    return mapped_before_ns(tracker) - (int64_t)since - 2 * CLOCK_SLACK_NS;
-}
-
-/* A forked child that writes no map runs the code that its parent named. */
-static void name_generated_code(struct tracker *tracker, const struct tracked_process *process)
-{
-    g_autoptr(GArray) map = NULL;
-    uint32_t module = process->generated;
-    const GArray *space = process->space;
-    for (const struct tracked_process *owner = process;
-         !map && owner && owner->path == process->path; owner = owner->parent) {
-        g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", owner->pid);
-        if (is_from_the_run(tracker, path))
-            map = perf_map_read(owner->pid, started_after_ns(tracker, owner));
-    }
-    name_entries(tracker, module, map);
-    for (guint i = 0; i < space->len; i++) {
-        const char *path = g_array_index(space, struct tracked_mapping, i).path;
-        g_autoptr(GArray) dump =
-            jitdump_is_named(path) && is_from_the_run(tracker, path) ? jitdump_read(path) : NULL;
-        name_entries(tracker, module, dump);
-    }
-}
-
-/* The notes hold the running kernel's build ID. */
-static bool is_running_kernel(const struct tracker *tracker)
-{
-    const char *recorded = g_hash_table_lookup(tracker->build_ids, "[kernel.kallsyms]");
-    g_autofree char *notes = NULL;
-    gsize size = 0;
-    if (!recorded || strlen(recorded) < 16 ||
-        !g_file_get_contents("/sys/kernel/notes", &notes, &size, NULL))
-        return false;
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (gsize i = 0; i < size; i++)
-        g_string_append_printf(text, "%02x", (uint8_t)notes[i]);
-    return strstr(text->str, recorded) != NULL;
-}
-
-void files_name_code(struct tracker *tracker)
-{
-    if (tracker->unnamed_files)
-        store_add_finding(tracker->store, "module-unnamed", SEVERITY_NOTE,
-                          "Code in %u files is shown by offset, since no file here is known to be "
-                          "the build that was recorded. ASSAY_DEBUG_PATH can name a directory that "
-                          "has them by build ID.",
-                          tracker->unnamed_files);
-    if (!tracker->request && !tracker->recorded_ns)
-        return;
-    if (tracker->kernel_module && (tracker->request || is_running_kernel(tracker)))
-        name_kernel_code(tracker);
-    for (guint i = 0; i < tracker->processes->len; i++) {
-        const struct tracked_process *process = tracker->processes->pdata[i];
-        if (process->generated)
-            name_generated_code(tracker, process);
-    }
 }

@@ -53,4 +53,10 @@ struct mapped_file *files_find(struct tracker *tracker, int32_t pid,
 void mapped_file_destroy(void *file);
 /* The binary, opened on first use, or NULL. */
 struct binary *files_open(struct tracker *tracker, struct mapped_file *file);
+
+#define CLOCK_SLACK_NS INT64_C(2000000000)
+
+/* The time of day by which a recording's files had been mapped. */
+int64_t files_mapped_before_ns(const struct tracker *tracker);
+
 void files_name_code(struct tracker *tracker);

@@ -1,5 +1,6 @@
 /* Who is running: processes and threads, and what they map. */
 #include "base/containers.h"
+#include "base/kernel_file.h"
 #include "counters/host.h"
 #include "procfs/mappings.h"
 #include "sources/tracker/state.h"
@@ -251,9 +252,8 @@ static void adopt(struct tracker *tracker, pid_t pid)
     }
     g_autofree pid_t *threads = NULL;
     for (int i = 0, count = host_threads(pid, &threads); i < count; i++) {
-        g_autofree char *file = g_strdup_printf("/proc/%d/task/%d/comm", pid, threads[i]);
-        g_autofree char *name = NULL;
-        if (g_file_get_contents(file, &name, NULL, NULL))
+        g_autofree char *name = kernel_file_read(NULL, "/proc/%d/task/%d/comm", pid, threads[i]);
+        if (name)
             tracker_thread(tracker, pid, threads[i])->name =
                 tracker_keep(tracker, g_strchomp(name));
     }

@@ -1,4 +1,5 @@
 /* The source of `assay wait`: a native run, with a look at every thread some 500 times a second. */
+#include "base/clock.h"
 #include "base/progress.h"
 #include "counters/host.h"
 #include "counters/sampler.h"
@@ -94,17 +95,17 @@ static void watch(struct watcher *watcher, struct sampler *sampler, struct launc
     if (launch->is_attached && duration_ns > 0)
         progress = progress_begin("watching", duration_ns);
     for (int64_t last_cost = 0;;) {
-        progress_update(&progress, proc_now_ns() - launch->started_ns);
+        progress_update(&progress, monotonic_ns() - launch->started_ns);
         int64_t before = proc_tree_own_cpu_ns(watcher->tree);
         look(watcher, sampler);
         int64_t cost = proc_tree_own_cpu_ns(watcher->tree) - before;
         double pause_ns = (double)MAX(PERIOD_NS, COST_FACTOR * MIN(cost, last_cost));
         last_cost = cost;
-        int64_t due = proc_now_ns() + (int64_t)(pause_ns * g_random_double_range(0.5, 1.5));
-        for (int64_t left; (left = due - proc_now_ns()) > 0;) {
+        int64_t due = monotonic_ns() + (int64_t)(pause_ns * g_random_double_range(0.5, 1.5));
+        for (int64_t left; (left = due - monotonic_ns()) > 0;) {
             if (launch_poll_ns(launch, -1, sampler ? MIN(left, LONGEST_UNDRAINED_NS) : left))
                 return;
-            if (sampler && due > proc_now_ns())
+            if (sampler && due > monotonic_ns())
                 sampler_drain(sampler, take_record, watcher);
         }
     }
