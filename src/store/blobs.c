@@ -2,7 +2,7 @@
 
 #include "store/schema.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 /* Returns the bytes for g_free, and sets `ret` to read them or to have failed. */
 static void *read_blob(struct result *result, int64_t row, struct unpacker *ret)
@@ -16,7 +16,7 @@ static void *read_blob(struct result *result, int64_t row, struct unpacker *ret)
         const void *stored = sqlite3_column_blob(query, 1);
         size_t size = sqlite3_column_bytes(query, 1);
         bytes = size ? g_memdup2(stored, size) : g_malloc0(1);
-        if ((int64_t)crc32_z(0, bytes, size) == sqlite3_column_int64(query, 0))
+        if ((int64_t)libdeflate_crc32(0, bytes, size) == sqlite3_column_int64(query, 0))
             *ret = (struct unpacker){ bytes, bytes + size };
     }
     database_note(&result->database, sqlite3_errcode(result->database.handle));

@@ -2,7 +2,7 @@
 
 #include "base/plain_file.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 enum {
     MAX_SOURCE_SIZE = 64 << 20
@@ -10,7 +10,7 @@ enum {
 
 struct fingerprint fingerprint_of(const char *path, const void *bytes, size_t size)
 {
-    return (struct fingerprint){ path, size, crc32_z(0, bytes, size) };
+    return (struct fingerprint){ path, size, libdeflate_crc32(0, bytes, size) };
 }
 
 GString *source_file_read(const char *path, int64_t *ret_modified_ns)

@@ -3,9 +3,9 @@
 #include "store/model.h"
 #include "store/packing.h"
 
+#include <libdeflate.h>
 #include <math.h>
 #include <stdarg.h>
-#include <zlib.h>
 
 #define CREATE_TABLE(identifier, name, columns) TABLE_DEFINITION(name, columns) ";"
 #define TABLE_NAME(identifier, name, columns) name,
@@ -148,6 +148,6 @@ uint32_t tables_insert(struct tables *tables, enum table table, const char *type
 void tables_insert_blob(struct tables *tables, enum blob_kind kind, uint32_t module,
                         const GString *bytes)
 {
-    uint32_t checksum = crc32_z(0, (const Bytef *)bytes->str, bytes->len);
+    uint32_t checksum = libdeflate_crc32(0, bytes->str, bytes->len);
     tables_insert(tables, TABLE_BLOBS, "iuub", kind, module, checksum, bytes);
 }

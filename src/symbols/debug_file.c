@@ -1,9 +1,9 @@
 #include "symbols/debug_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <libdeflate.h>
 #include <lzma.h>
 #include <string.h>
-#include <zlib.h>
 
 enum {
     MAX_EMBEDDED_SIZE = 1 << 28
@@ -38,7 +38,7 @@ static bool belongs_to(const struct elf_file *debug, const struct elf_file *prog
         return strcmp(debug->build_id, program->build_id) == 0;
     size_t size = 0;
     const char *bytes = elf_rawfile(debug->elf, &size);
-    return bytes && crc32_z(0, (const Bytef *)bytes, size) == crc;
+    return bytes && libdeflate_crc32(0, bytes, size) == crc;
 }
 
 struct elf_file *debug_file_by_link(const struct elf_file *program, const char *path)
