@@ -15,7 +15,7 @@ USES_ONLY: dict[str, set[str]] = {
     "lib": {"src/events", "src/counters", "src/board", "src/engine"},
 }
 # These know a run only through its result file.
-READERS = {"src/analysis", "src/report", "src/export"}
+READERS = ("src/analysis", "src/report", "src/export")
 
 
 def read_order(root: Path) -> list[str]:
@@ -34,7 +34,7 @@ def folder_of(path: Path, order: list[str]) -> str | None:
 
 
 def may_use(user: str, used: str, order: list[str]) -> bool:
-    if user in READERS and used.startswith("src/sources"):
+    if user.startswith(READERS) and used.startswith("src/sources"):
         return False
     return used in USES_ONLY.get(user, set(order)) and order.index(used) < order.index(user)
 

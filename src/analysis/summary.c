@@ -1,9 +1,9 @@
 #include "analysis/summary.h"
 
-#include "analysis/checks.h"
 #include "analysis/citations.h"
 #include "analysis/gaps.h"
 #include "analysis/improvised.h"
+#include "analysis/rules/checks.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-#include "analysis/merge.h"
+#include "analysis/merge/merge.h"
 #include "store/lifecycle.h"
 
 #include <stdlib.h>

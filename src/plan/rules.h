@@ -1,5 +1,5 @@
 /* Rules: a condition on a result, and what to say if it holds (docs/definitions.md).
- * This is their grammar; analysis/matches.h applies them. */
+ * This is their grammar; analysis/rules/matches.h applies them. */
 #pragma once
 
 #include "base/ini_file.h"
@@ -14,7 +14,7 @@ enum rule_family {
 };
 
 /* What rules can speak of besides quantities and metrics: X(identifier, name, is_text). A name that
- * ends in a dot takes another name after it. analysis/facts.c gives the values. */
+ * ends in a dot takes another name after it. analysis/rules/facts.c gives the values. */
 #define RULE_FACTS(X)                                      \
     X(MARGIN, "margin", false)                             \
     X(COUNT, "count.", false)                              \

@@ -1,7 +1,7 @@
 /* Advice, as `assay advise` and the ends of reports show it. */
 #pragma once
 
-#include "analysis/advice.h"
+#include "analysis/rules/advice.h"
 #include "report/page.h"
 
 #include <jansson.h>

@@ -1,7 +1,7 @@
 /* Annotated functions as text and as JSON. */
 #pragma once
 
-#include "analysis/annotation.h"
+#include "analysis/annotate/annotation.h"
 
 #include <jansson.h>
 #include <stdio.h>

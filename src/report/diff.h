@@ -1,8 +1,8 @@
 /* Reports of two results. */
 #pragma once
 
-#include "analysis/gate.h"
-#include "analysis/row_changes.h"
+#include "analysis/diff/gate.h"
+#include "analysis/diff/row_changes.h"
 #include "report/report.h"
 
 #include <jansson.h>

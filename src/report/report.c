@@ -1,7 +1,7 @@
 #include "report/report.h"
 
 #include "analysis/call_graph.h"
-#include "analysis/region_grouping.h"
+#include "analysis/groupings/region_grouping.h"
 #include "base/suggest.h"
 #include "report/numbers.h"
 

@@ -1,5 +1,5 @@
 /* The source and the instructions of as many functions as a page can hold. */
-#include "analysis/annotation.h"
+#include "analysis/annotate/annotation.h"
 #include "report/html/parts.h"
 
 enum {

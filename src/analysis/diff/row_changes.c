@@ -1,0 +1,143 @@
+#include "analysis/diff/row_changes.h"
+
+#include "analysis/diff/row_noise.h"
+
+#include <math.h>
+
+static guint hash_identity(const void *identity)
+{
+    return g_str_hash(((const struct identity *)identity)->name);
+}
+
+static int compare_identities(const struct identity *a, const struct identity *b)
+{
+    return strcmp(a->name, b->name) ?: g_strcmp0(a->module, b->module);
+}
+
+static gboolean identities_equal(const void *a, const void *b)
+{
+    return compare_identities(a, b) == 0;
+}
+
+static void destroy_row(void *row)
+{
+    g_free(((struct row_change *)row)->identity.name);
+    g_free(row);
+}
+
+static void share_columns(struct row_changes *changes)
+{
+    for (guint new = 0; new < changes->sides[NEW]->columns->len; new ++) {
+        for (guint old = 0; old < changes->sides[OLD]->columns->len; old++) {
+            struct shared_column column = { { breakdown_column(changes->sides[OLD], old),
+                                              breakdown_column(changes->sides[NEW], new) },
+                                            { old, new } };
+            if (g_str_equal(column.of[OLD]->definition->name, column.of[NEW]->definition->name))
+                g_array_append_val(changes->columns, column);
+        }
+    }
+}
+
+static void add_side(struct row_changes *changes, const struct comparison *comparison,
+                     enum side side, GHashTable *known)
+{
+    const struct breakdown *rows = changes->sides[side];
+    guint count = changes->columns->len;
+    g_autofree unsigned *repeats = g_new(unsigned, count);
+    for (guint j = 0; j < count; j++)
+        repeats[j] = comparison_repeats(comparison, side,
+                                        row_changes_column(changes, j)->of[side]->definition);
+    for (guint i = 0; count && i < rows->rows->len; i++) {
+        const struct row *row = rows->rows->pdata[i];
+        SCOPED(description)
+        struct description description = breakdown_describe(rows, row, DEMANGLE_SIGNATURE);
+        struct identity identity =
+            matching_identify(comparison->matching, side, changes->grouping, &description);
+        struct row_change *it = g_hash_table_lookup(known, &identity);
+        if (it) {
+            g_free(identity.name);
+        } else {
+            it = g_malloc0(sizeof(*it) + count * sizeof(it->changes[0]));
+            it->identity = identity;
+            it->identity.module = identity.module ? g_intern_string(identity.module) : NULL;
+            for (guint j = 0; j < count; j++) {
+                long double absent =
+                    column_is_sum(row_changes_column(changes, j)->of[NEW]) ? 0 : NAN;
+                it->changes[j] = (struct change){ { absent, absent }, NAN };
+            }
+            g_hash_table_add(known, it);
+            g_ptr_array_add(changes->rows, it);
+        }
+        for (guint j = 0; j < count; j++) {
+            const struct shared_column *column = row_changes_column(changes, j);
+            long double value = breakdown_value(rows, row, column->indexes[side]);
+            long double *kept = &it->changes[j].values[side];
+            *kept = column_is_sum(column->of[side]) ? *kept + value / repeats[j] : value;
+        }
+        it->rows[side] = it->rows[side] ?: row;
+    }
+}
+
+static int by_change(const void *first, const void *second, void *column_count)
+{
+    const struct row_change *a = *(void *const *)first, *b = *(void *const *)second;
+    for (guint i = 0; i < GPOINTER_TO_UINT(column_count); i++) {
+        long double x = fabsl(change_difference(&a->changes[i]));
+        long double y = fabsl(change_difference(&b->changes[i]));
+        x = isnan(x) ? 0 : x;
+        y = isnan(y) ? 0 : y;
+        if (x != y)
+            return x < y ? 1 : -1;
+    }
+    return compare_identities(&a->identity, &b->identity);
+}
+
+struct error *row_changes_create(const struct comparison *comparison,
+                                 const struct grouping *grouping, const char *const *names,
+                                 struct row_changes **ret)
+{
+    SCOPED(row_changes) struct row_changes *changes = g_new(struct row_changes, 1);
+    *changes =
+        (struct row_changes){ grouping,
+                              .columns = g_array_new(false, false, sizeof(struct shared_column)),
+                              .rows = g_ptr_array_new_with_free_func(destroy_row) };
+    SCOPED(names) struct names shared = { 0 };
+    FOR_EACH_NAME (name, names) {
+        /* The old result may predate a user's own metric. */
+        const struct summary *old = comparison->summaries[OLD];
+        if (!summary_figure(comparison->summaries[NEW], name) || summary_figure(old, name) ||
+            definitions_find(old->definitions, DEFINITION_FIGURE, name))
+            names_add(&shared, name);
+    }
+    FOR_EACH_SIDE(side)
+    TRY(matching_rows(comparison->matching, side, comparison->summaries[side], grouping,
+                      names_of(shared), &changes->sides[side]));
+    share_columns(changes);
+    g_autoptr(GHashTable) known = g_hash_table_new(hash_identity, identities_equal);
+    FOR_EACH_SIDE(side)
+    add_side(changes, comparison, side, known);
+    TRY(row_noise_estimate(changes, comparison, known));
+    g_ptr_array_sort_with_data(changes->rows, by_change, GUINT_TO_POINTER(changes->columns->len));
+    *ret = g_steal_pointer(&changes);
+    return NULL;
+}
+
+void row_changes_destroy(struct row_changes *changes)
+{
+    if (!changes)
+        return;
+    FOR_EACH_SIDE(side)
+    breakdown_destroy(changes->sides[side]);
+    g_array_unref(changes->columns);
+    g_ptr_array_unref(changes->rows);
+    g_free(changes);
+}
+
+bool row_has_changed(const struct row_changes *changes, const struct row_change *row)
+{
+    for (guint i = 0; i < changes->columns->len; i++) {
+        if (fabsl(change_difference(&row->changes[i])) > 0)
+            return true;
+    }
+    return false;
+}
