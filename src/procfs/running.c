@@ -6,10 +6,19 @@
 #include <glib.h>
 #include <unistd.h>
 
+/* Where a program has written over the end of its arguments, as some do to change their title, the
+ * kernel reads on into the environment. */
 char **running_command(pid_t pid)
 {
     size_t size = 0;
     g_autofree char *arguments = kernel_file_read(&size, "/proc/%d/cmdline", pid);
+    struct proc_stat stat;
+    if (!size || !proc_stat_read(pid, &stat)) {
+        size = 0;
+    } else if (stat.fields[STAT_ARGUMENTS_END]) {
+        size = MIN(size, stat.fields[STAT_ARGUMENTS_END] - stat.fields[STAT_ARGUMENTS_START]);
+        arguments[size] = '\0';
+    }
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (size_t at = 0; at < size; at += strlen(arguments + at) + 1)
         g_strv_builder_add(builder, arguments + at);

@@ -186,6 +186,24 @@ def test_system_calls_return_what_they_would(assay, program, confine, refused):
     assert assay.record("wait", program("unharmed.c"), "1.5").stdout == "done\n"
 
 
+def test_a_changed_title_does_not_bring_in_the_environment(assay, compile_program, confine):
+    program = compile_program("""#include <string.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int main(int count, char **words) {
+            if (strcmp(words[0], "word"))
+                execve(words[0], (char *[]){ "word", 0 }, (char *[]){ "KEY=s3cr3t", 0 });
+            words[0][4] = '!';
+            if (fork())
+                wait(0);
+            else
+                usleep(200000);
+        }""")
+    confine("perf")
+    result = assay.record("wait", program).result
+    assert b"word!" in result.read_bytes() and b"s3cr3t" not in result.read_bytes()
+
+
 def test_threads_that_exec_while_they_are_being_stopped(assay, program, confine):
     confine("perf")
     done = assay.record("profile", program("relay.c"), 60, options=["-F", 1000])
