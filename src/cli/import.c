@@ -39,6 +39,7 @@ struct error *command_import(const struct options *options, int *ret)
     TRY(read_report_options(options, &report));
     TRY(open_definitions(options, &definitions));
     TRY(output_create(options->output, "import", options->force, &output));
+    TRY(output_spare(output, path && !g_str_equal(path, "-") ? path : "/dev/stdin"));
     TRY(import_open(path ?: "-", options->cpu, &import));
     TRY(convert_import(import, definitions, output));
     return options->quiet ? NULL : show_new_result(&report, output->path, stdout);

@@ -99,6 +99,7 @@ struct error *command_measure(struct definitions *definitions, const struct defi
     g_autofree char *stem = job_rank() < 0 ? NULL : stem_of_job(measurement);
     TRY(stem ? create_output_of_rank(options, stem, &output)
              : output_create(options->output, measurement->name, options->force, &output));
+    TRY(output_spare(output, plan.request.program.path));
     TRY(record(&plan, output, ret));
     launch_finish();
     if (!options->quiet && job_rank() == 0)

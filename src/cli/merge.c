@@ -39,17 +39,14 @@ static char *identify(const char *path)
 }
 
 /* A pattern such as *.assay takes in the output of an earlier merge, which would count twice. */
-static struct error *require_distinct(const GPtrArray *paths, const char *output)
+static struct error *require_distinct(const GPtrArray *paths, const struct output *output)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *target = output ? identify(output) : NULL;
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
-        char *whole = identify(path);
-        if (!g_hash_table_add(seen, whole))
+        if (!g_hash_table_add(seen, identify(path)))
             return error_create("name each result once", "%s is named twice", path);
-        if (g_strcmp0(whole, target) == 0)
-            return error_create("give -o another name", "%s is both an input and the output", path);
+        TRY(output_spare(output, path));
     }
     return NULL;
 }
@@ -62,11 +59,11 @@ struct error *command_merge(const struct options *options, int *ret)
         TRY(add_paths(paths, operand));
     if (!paths->len)
         return error_create("write: assay merge FILE... -o FILE", "there is nothing to merge");
-    TRY(require_distinct(paths, options->output));
-    g_ptr_array_add(paths, NULL);
 
     SCOPED(output) struct output *output = NULL;
     TRY(output_create(options->output, "merge", options->force, &output));
+    TRY(require_distinct(paths, output));
+    g_ptr_array_add(paths, NULL);
     SCOPED(store) struct store *store = store_create(output);
     TRY(merge_results((const char *const *)paths->pdata, store));
     TRY(store_commit(store));

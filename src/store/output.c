@@ -19,6 +19,16 @@ enum {
     SMALLEST_RESULT = (TABLE_COUNT + 1) * 4096 /* a page for each table, and their list */
 };
 
+struct error *output_spare(const struct output *output, const char *input)
+{
+    struct stat source, target;
+    if (input && !stat(input, &source) && !stat(output->path, &target) &&
+        source.st_dev == target.st_dev && source.st_ino == target.st_ino)
+        return error_create("give -o another name", "%s is both an input and the output",
+                            output->path);
+    return NULL;
+}
+
 struct error *output_error(const struct output *output, int number)
 {
     const char *remedy = number == EFBIG ? "make room: raise the limit on file size (ulimit -f)"

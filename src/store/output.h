@@ -27,6 +27,9 @@ MUST_CHECK struct error *output_create_scratch(struct output **ret);
 void output_destroy(struct output *output); /* accepts NULL */
 DEFINE_SCOPED(output, output_destroy)
 
+/* Fails if the result would take the place of `input`, which may be NULL. */
+MUST_CHECK struct error *output_spare(const struct output *output, const char *input);
+
 /* Gives the file its name. If that has been taken meanwhile, or can no longer be had, the result is
  * saved under another, which `path` then holds; that is an error if the user chose the name. */
 MUST_CHECK struct error *output_publish(struct output *output);

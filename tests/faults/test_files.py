@@ -88,6 +88,16 @@ def test_a_result_is_merged_once_whatever_it_is_called(assay, tmp_path):
     assert_explained(assay("merge", "link", "--force", "-o", "old", status=2), "both an input")
 
 
+def test_a_result_never_replaces_its_input(assay, tmp_path):
+    (tmp_path / "counts").write_text("12,,instructions,1,100.00,,\n")
+    shutil.copy("/bin/true", tmp_path / "program")
+    before = {it: it.read_bytes() for it in tmp_path.iterdir() if it.is_file()}
+    assert_explained(assay("import", "counts", "--force", "-o", "counts", status=2), "an input")
+    done = assay("profile", "--force", "-o", "program", "--", "./program", status=125)
+    assert_explained(done, "an input")
+    assert {it: it.read_bytes() for it in before} == before
+
+
 def test_a_result_outlasts_its_directory(assay, tmp_path):
     (tmp_path / "build").mkdir()
     done = assay("trace", "-o", "build/out", "rmdir", "build", status=125)

@@ -104,10 +104,10 @@ void files_name_code(struct tracker *tracker)
 {
     if (tracker->unnamed_files)
         store_add_finding(tracker->store, "module-unnamed", SEVERITY_NOTE,
-                          "Code in %u files is shown by offset, since no file here is known to be "
+                          "Code in %u file%s is shown by offset, since no file here is known to be "
                           "the build that was recorded. ASSAY_DEBUG_PATH can name a directory that "
                           "has them by build ID.",
-                          tracker->unnamed_files);
+                          tracker->unnamed_files, tracker->unnamed_files == 1 ? "" : "s");
     if (!tracker->request && !tracker->recorded_ns)
         return;
     if (tracker->kernel_module && (tracker->request || is_running_kernel(tracker)))
