@@ -4,6 +4,8 @@
 #include "analysis/paths.h"
 #include "analysis/summary.h"
 
+#include <math.h>
+
 #define INCLUSIVE_SUFFIX ".inclusive"
 
 struct column {
@@ -51,6 +53,13 @@ static inline const struct column *breakdown_column(const struct breakdown *brea
 
 /* In the column's unit; NAN where a metric has no value. */
 long double breakdown_value(const struct breakdown *breakdown, const struct row *row, guint column);
+
+/* The order of rows whose second column is urgent. Idle threads can wait for as long as they like,
+ * so the first counts for little. */
+static inline long double urgency_of(long double first, long double second)
+{
+    return (isnan(first) ? 0 : fabsl(first)) / 100 + (isnan(second) ? 0 : fabsl(second));
+}
 
 /* Release with SCOPED(description). */
 struct description breakdown_describe(const struct breakdown *breakdown, const struct row *row,

@@ -137,8 +137,8 @@ static struct names split_names(struct definitions *definitions, const char *tex
 
 static struct error *read_traits(struct definitions *definitions, const char *text, unsigned *ret)
 {
-    static const char *const names[] = { "constant", "additive", "upper_bound",
-                                         "level",    "flag",     NULL };
+    static const char *const names[] = { "constant", "additive", "upper_bound", "level",
+                                         "flag",     "urgent",   NULL };
     *ret = 0;
     for (const char *word; (word = take_word(definitions, &text));) {
         unsigned bit;

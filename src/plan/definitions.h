@@ -20,6 +20,7 @@ enum trait {
     TRAIT_UPPER_BOUND = 1 << 2, /* the truth may be far less */
     TRAIT_LEVEL = 1 << 3,       /* a quantity that each interval has a reading of; never summed */
     TRAIT_FLAG = 1 << 4,        /* a quantity that a place has once, in however many runs */
+    TRAIT_URGENT = 1 << 5,      /* as a table's second column, it orders the rows with the first */
 };
 
 /* A group of lines in a report. */

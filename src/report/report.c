@@ -2,6 +2,7 @@
 
 #include "analysis/call_graph.h"
 #include "analysis/groupings/region_grouping.h"
+#include "base/order.h"
 #include "base/suggest.h"
 #include "report/numbers.h"
 
@@ -81,9 +82,13 @@ static void put_first(const char *name, struct names *names)
 
 /* Text has the first column's inclusive value beside it; other formats have them all, at the end.
  */
-static void add_inclusive_names(const struct result *result, bool all, GStringChunk *strings,
+static void add_inclusive_names(const struct summary *summary, bool all, GStringChunk *strings,
                                 struct names *names)
 {
+    const struct result *result = summary->result;
+    const struct figure *second =
+        names_count(*names) > 1 ? summary_figure(summary, names_of(*names)[1]) : NULL;
+    unsigned ordering = second && second->definition->traits & TRAIT_URGENT ? 2 : 1;
     for (unsigned i = 0, count = names_count(*names); i < count; i++) {
         uint32_t quantity = result_find_quantity(result, names_of(*names)[i]);
         if (!result_quantity(result, quantity)->has_values)
@@ -92,7 +97,7 @@ static void add_inclusive_names(const struct result *result, bool all, GStringCh
         const char *kept = g_string_chunk_insert(strings, name);
         if (!all) {
             if (!g_strv_contains(names_of(*names), kept))
-                g_array_insert_val(names->array, i + 1, kept);
+                g_array_insert_val(names->array, MAX(i + 1, ordering), kept);
             return;
         }
         names_add_once(names, kept);
@@ -132,9 +137,16 @@ struct names report_columns(const struct report *report, bool all_quantities, GS
             if (report->grouping->key_of_run)
                 names_add_once(&names, name);
         }
-    add_inclusive_names(summary->result, all_quantities, strings, &names);
+    add_inclusive_names(summary, all_quantities, strings, &names);
     put_first(report->arrangement.sort, &names); /* regions choose an order of their own */
     return names;
+}
+
+static int by_urgency(const void *first, const void *second, void *rows)
+{
+    const struct row *a = *(struct row *const *)first, *b = *(struct row *const *)second;
+    return ORDER(urgency_of(breakdown_value(rows, b, 0), breakdown_value(rows, b, 1)),
+                 urgency_of(breakdown_value(rows, a, 0), breakdown_value(rows, a, 1)));
 }
 
 struct error *report_rows(const struct report *report, bool all_quantities, struct breakdown **ret)
@@ -142,6 +154,9 @@ struct error *report_rows(const struct report *report, bool all_quantities, stru
     g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
     SCOPED(names) struct names names = report_columns(report, all_quantities, strings);
     TRY(breakdown_create(report->summary, report->grouping, names_of(names), ret));
+    if ((*ret)->columns->len > 1 && breakdown_column(*ret, 1)->definition->traits & TRAIT_URGENT &&
+        !report->grouping->is_ordered)
+        g_ptr_array_sort_with_data((*ret)->rows, by_urgency, *ret);
     return report_check_columns(report, *ret);
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/diff/row_changes.h"
 
 #include "analysis/diff/row_noise.h"
+#include "base/order.h"
 
 #include <math.h>
 
@@ -92,6 +93,13 @@ static int by_change(const void *first, const void *second, void *column_count)
     return compare_identities(&a->identity, &b->identity);
 }
 
+static int by_urgency(const void *first, const void *second)
+{
+    const struct row_change *a = *(void *const *)first, *b = *(void *const *)second;
+    return ORDER(urgency_of(change_difference(&b->changes[0]), change_difference(&b->changes[1])),
+                 urgency_of(change_difference(&a->changes[0]), change_difference(&a->changes[1])));
+}
+
 struct error *row_changes_create(const struct comparison *comparison,
                                  const struct grouping *grouping, const char *const *names,
                                  struct row_changes **ret)
@@ -118,6 +126,9 @@ struct error *row_changes_create(const struct comparison *comparison,
     add_side(changes, comparison, side, known);
     TRY(row_noise_estimate(changes, comparison, known));
     g_ptr_array_sort_with_data(changes->rows, by_change, GUINT_TO_POINTER(changes->columns->len));
+    if (changes->columns->len > 1 &&
+        row_changes_column(changes, 1)->of[NEW]->definition->traits & TRAIT_URGENT)
+        g_ptr_array_sort(changes->rows, by_urgency);
     *ret = g_steal_pointer(&changes);
     return NULL;
 }
