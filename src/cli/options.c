@@ -45,6 +45,7 @@ static const struct option_spec specs[] = {
     { " measure report import diff ", "by", 0, TEXT, FIELD(by), "WHAT", "rows by function (the default), line, instruction, stack, call, file, directory, module, thread, process, phase, run, rank or interval; region, nesting or mark with libassay; data, access or sharing for misses; wait or lock; syscall or signal; total for no rows" },
     { " measure report import diff ", "limit", 'n', TEXT, FIELD(limit), "ROWS", "at most this many rows; 0 for all" },
     { " report diff annotate export ", "columns", 0, COMMA_LIST, FIELD(columns), "NAME,...", "quantities and metrics for each row; the first sorts" },
+    { " report ", "all", 0, FLAG, FIELD(all), NULL, "show every figure of a measurement whose report is kept to one screen" },
     { " report ", "sort", 0, TEXT, FIELD(sort), "NAME", "sort by this quantity or metric, largest first, or by 'name'" },
     { " report ", "reverse", 0, FLAG, FIELD(reverses), NULL, "turn the order round" },
     { " report ", "min-share", 0, TEXT, FIELD(min_share), "PERCENT", "leave out rows with less of the total than this" },

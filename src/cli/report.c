@@ -9,6 +9,7 @@ struct error *command_report(const struct options *options, int *ret)
     SCOPED(summary) struct summary *summary = NULL;
     TRY(open_summary(options, &summary));
     TRY(report_set_summary(&report, summary));
+    report.wants_all = options->all;
     report.is_table_only = report.is_grouping_chosen && report.grouping->locate;
     const GArray *findings = summary->findings;
     if (findings->len && g_array_index(findings, struct finding, 0).severity == SEVERITY_ERROR)

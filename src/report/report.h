@@ -11,6 +11,7 @@ struct report {
     const char *const *columns; /* chosen by the user, or empty */
     long limit;                 /* rows; 0 for all, or -1 for the format's default */
     bool is_brief;              /* text for one screen: no details, and no rows that begin with 0 */
+    bool wants_all;             /* text that is never brief */
     bool is_grouping_chosen;    /* by the user */
     bool is_table_only;         /* text without the totals, which the user has seen */
     bool hides_trifles;         /* text without rows of under 0.1% */

@@ -157,7 +157,8 @@ struct error *report_write_text(const struct report *report, FILE *out)
         return write_snapshot(summary, out);
     /* A measurement that fixes its number of rows wants one screen. */
     struct report brief = *report;
-    bool is_brief = summary->measurement->row_limit && report->limit < 0 &&
+    bool is_brief = summary->measurement->row_limit && report->limit < 0 && !report->wants_all &&
+                    !report->is_grouping_chosen && !*report->columns &&
                     g_str_equal(report->grouping->name, "function");
     brief.hides_trifles = report->limit < 0;
     brief.is_brief = is_brief;
@@ -188,8 +189,9 @@ struct error *report_write_text(const struct report *report, FILE *out)
     /* Ranks are no repeats of one experiment. */
     if (result_run(result, 1)->rank < 0)
         text_write_spreads(&page, summary);
+    bool has_more = false;
     if (!report->is_table_only)
-        text_write_figures(&page, summary);
+        has_more = text_write_figures(&page, summary, is_brief);
     if (series)
         text_write_series(&page, series);
     TRY(text_write_rows(&page, report, rows));
@@ -204,6 +206,8 @@ struct error *report_write_text(const struct report *report, FILE *out)
     if (is_whole)
         write_settings(&page, result->settings);
     page_write_footnotes(&page);
+    if (has_more)
+        page_wrap(&page, STYLE_FAINT, 0, "'assay report --all' has all figures, and more rows.");
     if (report->is_table_only)
         return NULL;
     text_write_next_steps(&page, summary);

@@ -140,16 +140,22 @@ static bool write_as_absent(struct page *page, const struct summary *summary,
     return true;
 }
 
-void text_write_figures(struct page *page, const struct summary *summary)
+bool text_write_figures(struct page *page, const struct summary *summary, bool is_brief)
 {
     const GArray *sections = summary->measurement->sections, *events = summary->result->events;
-    bool lacked_last = false;
+    bool lacked_last = false, has_words = false, has_more = false;
+    for (guint i = 0; i < sections->len; i++)
+        has_words |= g_array_index(sections, struct section, i).text != NULL;
     for (guint i = 0; i < sections->len; i++) {
         const struct section *section = &g_array_index(sections, struct section, i);
         if (section->text) {
             if (!i || !section[-1].text)
                 page_end_line(page);
             write_line(page, summary, section, &lacked_last);
+            continue;
+        }
+        if (is_brief && has_words) {
+            has_more = true;
             continue;
         }
         if (section->is_parts) {
@@ -171,4 +177,5 @@ void text_write_figures(struct page *page, const struct summary *summary)
         write_figure(page, &(struct figure){ event->name, NULL, event->value, event->provenance },
                      NULL);
     }
+    return has_more;
 }

@@ -6,7 +6,9 @@
 
 void text_write_headline(struct page *page, const struct summary *summary);
 void text_write_next_steps(struct page *page, const struct summary *summary);
-void text_write_figures(struct page *page, const struct summary *summary);
+/* If the measurement has figures in words, a brief report has only those. Returns whether any were
+ * left out. */
+bool text_write_figures(struct page *page, const struct summary *summary, bool is_brief);
 MUST_CHECK struct error *text_write_rows(struct page *page, const struct report *report,
                                          const struct breakdown *rows);
 

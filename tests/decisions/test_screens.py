@@ -158,3 +158,14 @@ def test_diff_of_samples_has_units_and_calls_no_code_gone(assay, compile_program
     text = assay("diff", old, new).stdout
     assert re.match(r"time.cpu: [\d.]+ to [\d.]+ s", text) and "\n  time.wall " in text
     assert re.search(r"-100.0% .* spin", text)
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize("measurement, figure", [("dcache", "penalty.l2_miss"), ("dtlb", "penalty.walk")])
+def test_misses_keep_their_details_one_option_away(assay, tree, measurement, figure):
+    result = assay.record(measurement, tree, options=["--exact"]).result
+    brief = assay("report", result).stdout
+    assert brief.count("\n") < 55 and "By function" in "".join(brief.splitlines()[:10])
+    assert "By data" in brief and "report --all" in brief and figure not in brief
+    assert figure in assay("report", result, "--all").stdout
+    assert figure in assay.report(result)["totals"]
