@@ -76,10 +76,25 @@ static void settle_executions(struct collector *collector)
     collector->form_count = 0;
 }
 
+static bool is_of_chosen_run(const struct collector *collector, struct place place,
+                             bool is_own_figure)
+{
+    const struct result *result = collector->result;
+    const bool *chosen = collector->breakdown->summary->chosen_runs;
+    if (!chosen)
+        return true;
+    uint64_t run = is_own_figure
+                       ? place.address
+                       : result_process(result, result_process_in(result, place.scope))->run;
+    return run < result->runs->len && chosen[run];
+}
+
 static void collect_executions(void *context, struct place place, uint64_t executions,
                                const uint32_t *forms, size_t count)
 {
     struct collector *collector = context;
+    if (!is_of_chosen_run(collector, place, false))
+        return;
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || place.address >= collector->end) {
             struct row *row = row_at(collector, place);
@@ -99,7 +114,8 @@ static void collect_value(void *context, struct place place, uint32_t quantity, 
 {
     struct collector *collector = context;
     unsigned slot = collector->slot_of_quantity[quantity];
-    if (!slot && collector->is_own_figure[quantity])
+    if ((!slot && collector->is_own_figure[quantity]) ||
+        !is_of_chosen_run(collector, place, collector->is_own_figure[quantity]))
         return;
     uint64_t *sums = row_at(collector, place)->sums;
     sums[slot] += value;
@@ -216,7 +232,9 @@ static void collect_run_totals(struct collector *collector)
         const struct run_total *total =
             &g_array_index(collector->result->run_totals, struct run_total, i);
         unsigned slot = GPOINTER_TO_UINT(g_hash_table_lookup(slots, total->name));
-        if (!slot || total->kind != TOTAL_OF_QUANTITY)
+        const bool *chosen = breakdown->summary->chosen_runs;
+        if (!slot || total->kind != TOTAL_OF_QUANTITY ||
+            (chosen && (total->run >= collector->result->runs->len || !chosen[total->run])))
             continue;
         struct row_key key = breakdown->grouping->key_of_run(collector->result, total->run);
         uint64_t *sum = &row_for_key(collector, key, (struct place){ 0 })->sums[slot];
@@ -228,7 +246,7 @@ static void collect_run_totals(struct collector *collector)
 static void add_remainders(struct collector *collector)
 {
     const struct breakdown *breakdown = collector->breakdown;
-    if (breakdown->summary->filter)
+    if (breakdown->summary->filter || breakdown->summary->chosen_runs)
         return;
     g_autofree uint64_t *sums = g_new0(uint64_t, breakdown->slots->len);
     for (guint i = 0; i < breakdown->rows->len; i++) {

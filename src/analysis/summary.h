@@ -16,7 +16,8 @@ struct figure {
 
 struct summary {
     struct result *result;
-    struct filter *filter; /* owned; narrows every breakdown. Usually NULL */
+    struct filter *filter;   /* owned; narrows every breakdown. Usually NULL */
+    const bool *chosen_runs; /* by number; breakdowns have only their values. Usually NULL */
     struct definitions *definitions;
     const struct definition *measurement; /* made up, if the result's is not known */
     struct calculator *calculator;

@@ -328,7 +328,8 @@ static GArray *further_columns(const struct diff *diff, const struct row_changes
     const char *first = row_changes_column(rows, 0)->of[NEW]->definition->name;
     for (guint i = 1; i < rows->columns->len; i++) {
         if (*diff->report->columns || i == find_column(rows, first, INCLUSIVE_SUFFIX) ||
-            i == find_column(rows, "calls", "") || i == find_column(rows, "instructions", ""))
+            i == find_column(rows, "calls", "") || i == find_column(rows, "instructions", "") ||
+            row_changes_column(rows, i)->of[NEW]->definition->traits & TRAIT_URGENT)
             g_array_append_val(indexes, i);
     }
     return indexes;
@@ -357,6 +358,7 @@ static void write_rows(struct writer *writer, const struct row_changes *rows, gu
     }
     add_headings(&table, (const char *const[]){ "noise", rows->grouping->name, "module", NULL });
     guint hidden = 0;
+    bool has_marks = false;
     struct change rest = { 0 };
     long double least = writer->diff->report->limit < 0 && rows->rows->len > DEFAULT_ROWS
                             ? size_of_change(rows->rows->pdata[0], 0) / 100
@@ -388,7 +390,11 @@ static void write_rows(struct writer *writer, const struct row_changes *rows, gu
         for (guint j = 0; j < further->len; j++) {
             guint index = g_array_index(further, guint, j);
             const char *unit = row_changes_column(rows, index)->of[NEW]->definition->unit;
-            grid_add(&table, difference_of(&row->changes[index], unit, true).text);
+            bool is_noise = size_of_change(row, index) > 0 && change_is_noise(&row->changes[index]);
+            g_autofree char *text = g_strconcat(
+                is_noise ? "~" : "", difference_of(&row->changes[index], unit, true).text, NULL);
+            has_marks |= is_noise;
+            grid_add(&table, text);
         }
         grid_add(&table, noise_word(change));
         grid_add(&table, row->identity.name);
@@ -407,6 +413,8 @@ static void write_rows(struct writer *writer, const struct row_changes *rows, gu
                                 : "");
     if (hidden)
         write_words(writer, STYLE_FAINT, more);
+    if (has_marks)
+        write_words(writer, STYLE_FAINT, "A change with ~ is within the noise.");
 }
 
 static bool has_named_rows(const struct row_changes *rows)

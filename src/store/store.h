@@ -22,6 +22,8 @@ uint32_t store_add_thread(struct store *store, const struct thread *thread);
 /* How many there are so far, which is the number of the last. */
 uint32_t store_process_count(const struct store *store);
 uint32_t store_thread_count(const struct store *store);
+/* The number that the run under way will have. */
+uint32_t store_present_run(const struct store *store);
 uint32_t store_add_label(struct store *store, const struct label *label);
 /* For a label whose size or facts are known only after its values. */
 void store_replace_label(struct store *store, uint32_t number, const struct label *label);

@@ -6,16 +6,20 @@
 
 uint32_t store_add_process(struct store *store, const struct process *process)
 {
-    return tables_insert(&store->tables, TABLE_PROCESSES, "uuisviis",
-                         store->tables.row_counts[TABLE_RUNS] + 1, process->parent, process->pid,
-                         process->name, process->command, process->state, process->wait_status,
-                         process->unmeasured);
+    return tables_insert(&store->tables, TABLE_PROCESSES, "uuisviis", store_present_run(store),
+                         process->parent, process->pid, process->name, process->command,
+                         process->state, process->wait_status, process->unmeasured);
 }
 
 uint32_t store_add_thread(struct store *store, const struct thread *thread)
 {
     return tables_insert(&store->tables, TABLE_THREADS, "uis", thread->process, thread->tid,
                          thread->name);
+}
+
+uint32_t store_present_run(const struct store *store)
+{
+    return store->tables.row_counts[TABLE_RUNS] + 1;
 }
 
 uint32_t store_process_count(const struct store *store)
@@ -65,7 +69,7 @@ void store_add_finding(struct store *store, const char *id, enum severity severi
                        const char *format, ...)
 {
     if (store->repeats.is_level) {
-        void *run = GUINT_TO_POINTER(store->tables.row_counts[TABLE_RUNS] + 1);
+        void *run = GUINT_TO_POINTER(store_present_run(store));
         if ((g_hash_table_lookup(store->repeats.findings, id) ?: run) != run)
             return;
         g_hash_table_insert(store->repeats.findings, keep(store, id), run);

@@ -1,5 +1,7 @@
 #include "analysis/merge/transfer.h"
 
+#include "analysis/summary.h"
+
 #include <inttypes.h>
 
 struct transfer {
@@ -9,6 +11,8 @@ struct transfer {
     /* From the numbers of the result at hand to the store's. */
     const struct target_quantity *quantities;
     uint32_t *modules, *scopes, *forms, *stacks;
+    const struct result *result;
+    uint32_t earlier_runs;
 };
 
 struct transfer *transfer_create(struct store *store)
@@ -111,6 +115,9 @@ static void copy_value(void *context, struct place place, uint32_t quantity, uin
     const struct transfer *transfer = context;
     struct target_quantity target = transfer->quantities[quantity];
     uint32_t scope = transfer->scopes[place.scope], module = transfer->modules[place.module];
+    if (!module && place.address &&
+        quantity_is_own_figure(result_quantity(transfer->result, quantity)->name))
+        place.address += transfer->earlier_runs;
     if (target.is_flag)
         store_add_flag(transfer->store, module, place.address, target.number);
     else if (place.stack)
@@ -128,6 +135,8 @@ struct error *transfer_values(struct transfer *transfer, struct result *result,
     g_autofree uint32_t *stacks = transfer->stacks = g_new0(uint32_t, result->stacks->len);
     g_autofree uint32_t *scopes = g_new0(uint32_t, result->scopes->len);
     g_autofree uint32_t *forms = g_new0(uint32_t, result->forms->len);
+    transfer->result = result;
+    transfer->earlier_runs = store_present_run(transfer->store) - (result->runs->len - 1);
     transfer->scopes = scopes;
     transfer->forms = forms;
     transfer->quantities = quantities;

@@ -59,7 +59,8 @@ static uint32_t add(struct region_register *regions, enum label_kind kind, uint3
     uint32_t quantity = store_quantity(regions->store, name, provenance);
     struct scope scope = { 0 };
     scope.labels[kind] = label;
-    store_add_value(regions->store, store_scope(regions->store, &scope), 0, 0, quantity, value);
+    store_add_value(regions->store, store_scope(regions->store, &scope), 0,
+                    store_present_run(regions->store), quantity, value);
     return quantity;
 }
 
