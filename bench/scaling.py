@@ -20,9 +20,10 @@ def runs(bench: Bench) -> None:
     def scale(measurement: str, what: str, count: int, job: Callable[[int], Command]) -> None:
         if bench.chosen({what: []}):
             prefix = ["assay", *measurement.split(), "-o", "result", "--"]
-            small, large = (bench.best_with_peak(prefix + job(size), 3)
+            is_longer = what == "rounds"
+            small, large = (bench.best_with_peak(prefix + job(size), 1 if is_longer else 3)
                             for size in (count // 10, count))
-            compare(f"{measurement.split()[0]}, {count:,} {what}", small, large, what == "rounds")
+            compare(f"{measurement.split()[0]}, {count:,} {what}", small, large, is_longer)
 
     heading("scaling: CPU time of the run and its report")
     lives = bench.compile("bench/programs/lives.c")
@@ -31,7 +32,8 @@ def runs(bench: Bench) -> None:
         scale(measurement, "threads", 10_000, lambda size: [lives, "threads", str(size)])
         scale(measurement, "processes", 1000, lambda size: [lives, "processes", str(size)])
         scale(measurement, "regions", 10_000, lambda size: [regions, str(size), "3"])
-        rounds = 500_000 if "count" in measurement else 5_000_000  # about four seconds
+        # A thread's timeline of regions takes two seconds to fill, so the tenth must be longer.
+        rounds = 500_000 if "count" in measurement else 30_000_000
         scale(measurement, "rounds", rounds, lambda size: [regions, "10", str(size)])
     scale("trace -m instructions -I 1ms", "intervals", 5000,
           lambda size: ["sleep", str(size / 1000)])

@@ -152,7 +152,8 @@ void annotation_add_code(struct annotations *all, struct annotation *annotation)
         if (result_find_line(all->originals.result, module, it->address, &stored)) {
             it->file = stored.name;
             it->line = stored.number;
-        } else if (program->binary && binary_find_line(program->binary, it->address, &read)) {
+        } else if (program->binary && !result_module(all->originals.result, module)->debug_file &&
+                   binary_find_line(program->binary, it->address, &read)) {
             it->file = read.file;
             it->line = read.line;
         }

@@ -92,7 +92,9 @@ struct frame {
 /* Only code on stacks has its inlined calls in the result. */
 static void find_inlined_call(struct locator *locator, struct frame *frame)
 {
-    struct binary *binary = originals_program(&locator->originals, frame->place.module)->binary;
+    struct binary *binary =
+        result_module(locator->result, frame->place.module)->debug_file
+            ?: originals_program(&locator->originals, frame->place.module)->binary;
     g_autoptr(GArray) calls = g_array_new(false, false, sizeof(struct source_frame));
     if (binary)
         binary_find_frames(binary, frame->place.address, calls);
