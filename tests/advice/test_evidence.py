@@ -139,3 +139,22 @@ def test_a_transpose_in_tiles_is_not_in_column_order(assay, advise, compile_prog
     findings = advise("--all", assay.record("dcache", program, options=MODEL).result)["findings"]
     found = [it for it in findings if it["id"] == "column-order" and "main" in it["text"]]
     assert bool(found) == fires
+
+
+@pytest.mark.parametrize("rounds, change", [(1, "MAP_POPULATE"), (5, "keep one buffer")])
+def test_first_and_repeated_faults_get_their_own_advice(assay, advise, compile_program, rounds,
+                                                        change):
+    program = compile_program("""#include <sys/mman.h>
+        int main(void) {
+            for (volatile int round = 0; round < ROUNDS; round++) {
+                volatile char *data = mmap(0, 40 << 20, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                madvise((void *)data, 40 << 20, MADV_NOHUGEPAGE);
+                for (int i = 0; i < 40 << 20; i += 4096)
+                    data[i] = 1;
+                munmap((void *)data, 40 << 20);
+            }
+        }""", f"-DROUNDS={rounds}")
+    result = assay.record("traps", program).result
+    assert "at most" not in assay("report", result, "--by", "data", "--limit", 1).stdout
+    findings = advise("--all", result)["findings"]
+    assert [change in str(it) for it in findings if it["id"] == "page-faults"] == [True]

@@ -29,7 +29,11 @@ void describe_data(const struct site *at, struct description *ret)
         g_free(size);
     }
     if (blocks && !g_str_equal(blocks, "1"))
-        g_string_append_printf(remark, " at most, %s blocks in all", blocks);
+        g_string_append_printf(remark,
+                               g_strcmp0(label_fact(label, "kind"), "heap") == 0
+                                   ? " at most, %s blocks in all"
+                                   : " in all, in %s blocks",
+                               blocks);
     ret->remark = g_string_free(remark, false);
 }
 
