@@ -15,3 +15,9 @@ struct numeral numeral_grouped(long double value);
 
 /* Reads 2.5, 2,5 or 2.5%. False unless it is from 0 to 100. */
 bool numeral_read_percent(const char *text, double *ret);
+
+/* Exactly 100 for the whole. Multiplying first, which keeps 2 of 100 exact, can miss that. */
+static inline long double percentage(long double part, long double whole)
+{
+    return part == whole || part == -whole ? 100 * (part / whole) : 100 * part / whole;
+}

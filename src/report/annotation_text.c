@@ -98,8 +98,8 @@ static void write_numbers(struct writer *writer, const struct annotated_values *
         page_write_right(page, style, end, values ? value.text : heading_at(writer, column));
         if (column > 0 || !writer->has_shares || (values && values->of_column[0] == 0))
             continue;
-        value = values ? numeral_percent(100 * values->of_column[0] /
-                                         writer->function->values.of_column[0])
+        value = values ? numeral_percent(percentage(values->of_column[0],
+                                                    writer->function->values.of_column[0]))
                        : (struct numeral){ "share" };
         page_write_right(page, style, end + SHARE_WIDTH, value.text);
     }
@@ -199,7 +199,7 @@ static void write_summary(struct writer *writer)
                                numeral_in_unit(value, column->definition->unit, i > 0).text);
         if (i == 0 && column->is_additive && total && total->value > 0)
             g_string_append_printf(text, "%s of the total; ",
-                                   numeral_percent(100 * value / total->value).text);
+                                   numeral_percent(percentage(value, total->value)).text);
         g_string_append_printf(text, "%s)", source);
     }
     page_wrap(page, STYLE_PLAIN, 0, text->str);

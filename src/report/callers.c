@@ -75,7 +75,8 @@ static void write_entry(struct page *page, const struct call_graph *graph,
         g_strdup_printf("%s%s%s", numeral_grouped(all[0]).text, all[1] ? "+" : "",
                         all[1] ? numeral_grouped(all[1]).text : "");
     write_arcs(page, graph, node, node->callers, arc_limit);
-    page_write_right(page, STYLE_STRONG, SHARE_END, numeral_percent(100 * row->rank / total).text);
+    page_write_right(page, STYLE_STRONG, SHARE_END,
+                     numeral_percent(percentage(row->rank, total)).text);
     page_write_right(page, STYLE_STRONG, SELF_END,
                      numeral_short(breakdown_value(rows, row, 1)).text);
     page_write_right(page, STYLE_STRONG, INCLUSIVE_END, numeral_short(row->rank).text);

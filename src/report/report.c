@@ -193,7 +193,8 @@ char *report_parts(const struct breakdown *rows, const struct row *row)
         struct description description = breakdown_describe(rows->parts, part, DEMANGLE_NAME);
         g_string_append_printf(text, "%s%s", i ? ", " : "", description.fields[1].text);
         if (has_shares)
-            g_string_append_printf(text, " %s", numeral_percent(100 * part->rank / row->rank).text);
+            g_string_append_printf(text, " %s",
+                                   numeral_percent(percentage(part->rank, row->rank)).text);
     }
     return g_string_free(text, false);
 }

@@ -58,7 +58,7 @@ static void write_startup(struct page *page, const struct breakdown *phases)
         g_strdup_printf("%s: %s in the program itself, and %s (%s) in start-up",
                         breakdown_column(phases, 0)->definition->name,
                         numeral_short(values[0]).text, numeral_short(values[1]).text,
-                        numeral_percent(100 * values[1] / (values[0] + values[1])).text);
+                        numeral_percent(percentage(values[1], values[0] + values[1])).text);
     page_wrap(page, STYLE_PLAIN, 0, text);
 }
 

@@ -91,7 +91,7 @@ static void write_parts(struct page *page, const struct summary *summary,
         const struct figure *part = parts->pdata[i];
         const char *dot = strrchr(part->name, '.');
         g_autofree char *text =
-            g_strdup_printf("%s %s%s", numeral_percent(100 * part->value / whole->value).text,
+            g_strdup_printf("%s %s%s", numeral_percent(percentage(part->value, whole->value)).text,
                             dot ? dot + 1 : part->name, i + 1 < parts->len ? "," : "");
         if (page->column + 1 + strlen(text) >= SOURCE_COLUMN - 1)
             page_end_line(page);

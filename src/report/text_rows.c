@@ -172,9 +172,9 @@ static void write_numbers(struct page *page, struct layout *layout, const struct
         page_write_right(page, style, end,
                          row ? value.text : heading_of(breakdown_column(layout->rows, column)));
         if (column == 0 && !isnan(layout->total)) {
-            value =
-                row ? numeral_percent(100 * breakdown_value(layout->rows, row, 0) / layout->total)
-                    : (struct numeral){ "share" };
+            value = row ? numeral_percent(
+                              percentage(breakdown_value(layout->rows, row, 0), layout->total))
+                        : (struct numeral){ "share" };
             page_write_right(page, style, end + 1 + SHARE_WIDTH, value.text);
         }
         if (column == 0 && layout->is_cumulative) {
@@ -211,7 +211,8 @@ static void write_rest(struct page *page, const struct layout *layout, guint cou
     page_move_to(page, GAP);
     page_write(page, STYLE_FAINT, "and %s more", numeral_grouped(count).text);
     if (!isnan(layout->total) && breakdown_column(layout->rows, 0)->is_additive)
-        page_write(page, STYLE_FAINT, ", with %s", numeral_percent(100 * sum / layout->total).text);
+        page_write(page, STYLE_FAINT, ", with %s",
+                   numeral_percent(percentage(sum, layout->total)).text);
     if (count > layout->rows->left_out)
         page_write(page, STYLE_FAINT, "; --limit 0 shows all");
     page_end_line(page);

@@ -71,7 +71,7 @@ static void write_party(struct page *page, struct parties *parties, const struct
     g_autofree char *name = thread_name(result, party->thread);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s %s: ", party->role == ROLE_HOLDER ? "holder" : "waiter",
-                    numeral_percent(100.0L * party->ns / total).text);
+                    numeral_percent(percentage(party->ns, total)).text);
     if (name)
         g_string_append(text, name);
     else

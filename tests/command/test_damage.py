@@ -45,7 +45,8 @@ def test_a_cut_file(refused, result):
     ("UPDATE quantities SET origin = 50", "its quantities cannot be read"),
     ("UPDATE quantities SET total = 'many'", "its quantities cannot be read"),
     ("DELETE FROM quantities WHERE rowid = 3", "its quantities cannot be read"),
-    ("UPDATE blobs SET bytes = CAST(x'00' || bytes AS BLOB) WHERE kind = 0", "its values cannot be read"),
+    ("UPDATE blobs SET bytes = CAST(x'00' || bytes AS BLOB) WHERE kind = 0",
+     "its values cannot be read"),
     ("DROP TABLE events; CREATE VIEW events(name, value, origin, note, running_percent, samples)"
      " AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n)"
      " SELECT count(*), 1, 1, 1, 1, 1 FROM n", "its events cannot be read"),

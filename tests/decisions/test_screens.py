@@ -169,3 +169,11 @@ def test_misses_keep_their_details_one_option_away(assay, tree, measurement, fig
     assert "By data" in brief and "report --all" in brief and figure not in brief
     assert figure in assay("report", result, "--all").stdout
     assert figure in assay.report(result)["totals"]
+
+
+@pytest.mark.parametrize("seconds", ["0.042000000", "0.045000000", "0.051000000"])
+def test_what_falls_to_nothing_falls_by_exactly_100_percent(assay, seconds):
+    for name, value in ("old", seconds), ("new", "0.000000000"):
+        assay("import", "-q", "-o", name, input="Performance counter stats for 'x':\n"
+              f"  1000  instructions\n  1.000000000 seconds time elapsed\n  {value} seconds sys\n")
+    assert re.search(r"time.system .* -100.0%", assay("diff", "old", "new").stdout)

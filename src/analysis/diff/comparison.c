@@ -2,13 +2,14 @@
 
 #include "analysis/diff/mismatches.h"
 #include "analysis/spread.h"
+#include "base/numeral.h"
 
 #include <math.h>
 
 long double change_percent(const struct change *change)
 {
     long double difference = change_difference(change);
-    return difference == 0 ? 0 : 100 * difference / fabsl(change->values[OLD]);
+    return difference == 0 ? 0 : percentage(difference, fabsl(change->values[OLD]));
 }
 
 bool change_is_noise(const struct change *change)
