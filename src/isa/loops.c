@@ -9,6 +9,8 @@ enum {
     REGISTERS = 32,
     SLOTS = 31,       /* of the frame, for code that keeps its variables there */
     WINDOW = 1 << 10, /* instructions that are looked at, around the one in question */
+    MAX_ACCESSOR_SIZE = 128,
+    MAX_SKID = 4, /* instructions that retire with a slow one, before the interrupt is taken */
 };
 
 /* A set of holders of values: the general registers, 16 vector registers, and slots of the frame.
@@ -16,12 +18,15 @@ enum {
 typedef uint64_t holders;
 #define REACHED (UINT64_C(1) << 63)
 #define SCRATCH_REGISTERS 0xffff0fc7 /* that a call may change */
+#define FIRST_ARGUMENTS 0xc4         /* rdi, rsi and rdx */
+#define RETURNED 1                   /* rax */
 
 struct step {
     size_t offset;
     int64_t target; /* an offset, or -1 */
+    int64_t callee; /* the offset of another function that it calls directly, or 0 */
     holders reads, writes, address, factors;
-    bool loads, falls_through;
+    bool loads, falls_through, calls, divides;
 };
 
 struct window {
@@ -114,7 +119,13 @@ static struct step describe(struct window *window, const ZydisDecodedInstruction
     if (instruction->raw.imm[0].is_relative)
         step.target = (int64_t)(offset + instruction->length) + instruction->raw.imm[0].value.s;
     if (category == ZYDIS_CATEGORY_CALL && step.target != 0)
-        return (struct step){ offset, -1, .writes = SCRATCH_REGISTERS, .falls_through = true };
+        return (struct step){ offset,
+                              -1,
+                              .writes = SCRATCH_REGISTERS,
+                              .falls_through = true,
+                              .calls = true,
+                              .callee = instruction->raw.imm[0].is_relative ? step.target : 0 };
+    step.divides = strstr(ZydisMnemonicGetString(instruction->mnemonic), "div") != NULL;
     refine(instruction, operands, &step);
     return step;
 }
@@ -216,23 +227,103 @@ static bool find_loop(const struct window *window, holders *before, struct range
     return found;
 }
 
-struct loop_role loop_role_of(const uint8_t *code, size_t size, size_t offset)
+/* Whether what step `source` writes may be the function's result. */
+static bool is_returned(const struct window *window, int source)
 {
-    struct window window = { 0 };
-    holders before[WINDOW];
-    struct range loop;
-    fill(&window, code, size, offset);
-    if (window.subject < 0 || !find_loop(&window, before, &loop))
-        return (struct loop_role){ 0 };
-    struct loop_role role = { .is_in_loop = true };
+    holders before[MAX_ACCESSOR_SIZE + 1];
+    follow(window, (struct range){ 0, window->count - 1 }, source, before);
+    for (int i = 0; i < window->count; i++) {
+        if (!window->steps[i].falls_through && window->steps[i].target < 0 && before[i] & RETURNED)
+            return true;
+    }
+    return false;
+}
+
+/* If the function is an accessor, makes `call` the load that it amounts to. */
+static bool read_accessor(struct routine function, struct step *call)
+{
+    if (function.size > MAX_ACCESSOR_SIZE)
+        return false;
+    struct window window; /* its steps are too many to clear */
+    window.steps[0] = (struct step){ SIZE_MAX, -1, .falls_through = true }; /* passes an argument */
+    window.count = 1;
+    window.slot_count = 0;
+    fill(&window, function.code, function.size, 0);
+    holders writes = 0, address = 0, before[MAX_ACCESSOR_SIZE + 1];
+    for (int i = 1; i < window.count; i++) {
+        if (window.steps[i].calls)
+            return false;
+        writes |= window.steps[i].writes & SCRATCH_REGISTERS;
+    }
+    for (holders left = FIRST_ARGUMENTS; left; left &= left - 1) {
+        window.steps[0].writes = left & -left;
+        follow(&window, (struct range){ 0, window.count - 1 }, 0, before);
+        for (int i = 1; i < window.count; i++) {
+            if (window.steps[i].loads && before[i] & window.steps[i].address &&
+                is_returned(&window, i))
+                address |= window.steps[0].writes;
+        }
+    }
+    if (address)
+        *call = (struct step){ call->offset,         -1,
+                               .reads = address,     .writes = writes,
+                               .address = address,   .loads = true,
+                               .falls_through = true };
+    return address != 0;
+}
+
+/* A sample lands just after what it waited for. A load on the way is the likelier cause. */
+static const struct step *find_division(const struct window *window)
+{
+    for (int i = window->subject; i >= 0 && i >= window->subject - MAX_SKID; i--) {
+        const struct step *step = &window->steps[i];
+        if (step->divides)
+            return step;
+        if (i < window->subject && (step->loads || step->calls || !step->falls_through))
+            break;
+    }
+    return NULL;
+}
+
+static void study_loop(const struct window *window, struct range loop, holders *before,
+                       struct loop_role *role)
+{
     for (int i = loop.first; i <= loop.last; i++) {
-        const struct step *step = &window.steps[i];
+        const struct step *step = &window->steps[i];
         if (!step->writes || !(step->loads || step->factors))
             continue;
-        follow(&window, loop, i, before);
-        role.is_chased |= before[i] & step->address &&
-                          before[window.subject] & window.steps[window.subject].address;
-        role.is_recurrent |= (before[i] & step->factors) != 0;
+        follow(window, loop, i, before);
+        role->is_chased |= before[i] & step->address &&
+                           before[window->subject] & window->steps[window->subject].address;
+        role->is_recurrent |= (before[i] & step->factors) != 0;
     }
-    return role;
+}
+
+bool loop_role_of(const struct program_code *program, uint64_t address, struct loop_role *ret)
+{
+    struct routine function, callee;
+    if (!program->find(program->context, address, &function))
+        return false;
+    struct window window = { 0 };
+    holders before[WINDOW];
+    struct range loop = { 0 };
+    *ret = (struct loop_role){ 0 };
+    fill(&window, function.code, function.size, address - function.address);
+    if (window.subject < 0)
+        return true;
+    const struct step *division = find_division(&window);
+    ret->division = division ? function.address + division->offset : 0;
+    ret->is_in_loop = find_loop(&window, before, &loop);
+    if (!ret->is_in_loop) {
+        ret->is_in_accessor = read_accessor(function, &(struct step){ 0 });
+        return true;
+    }
+    for (struct step *step = &window.steps[loop.first]; step <= &window.steps[loop.last]; step++) {
+        uint64_t entry = function.address + step->callee;
+        if (step->callee && program->find(program->context, entry, &callee) &&
+            callee.address == entry)
+            read_accessor(callee, step);
+    }
+    study_loop(&window, loop, before, ret);
+    return true;
 }

@@ -13,7 +13,24 @@ struct loop_role {
     /* The innermost loop multiplies or divides, in floating point, what that gave in an earlier
      * round, as a filter does. Unlike a sum, that cannot be spread over lanes. */
     bool is_recurrent;
+    /* Its function is small, calls none, and returns what it loads through an argument. */
+    bool is_in_accessor;
+    /* The address of the division that a sample here has probably waited for, or 0. */
+    uint64_t division;
 };
 
-/* `code` is a whole function, and the instruction is at `offset` in it. */
-struct loop_role loop_role_of(const uint8_t *code, size_t size, size_t offset);
+/* A whole function. */
+struct routine {
+    const uint8_t *code;
+    size_t size;
+    uint64_t address;
+};
+
+struct program_code {
+    /* False unless a function holds the address. */
+    bool (*find)(void *context, uint64_t address, struct routine *ret);
+    void *context;
+};
+
+/* False if the code is not there. A call of an accessor counts as a load. */
+bool loop_role_of(const struct program_code *program, uint64_t address, struct loop_role *ret);

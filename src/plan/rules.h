@@ -52,6 +52,8 @@ enum rule_family {
     X(ROW_CHASED, "row.chased_percent", false)             \
     X(ROW_RECURRENT, "row.recurrent_percent", false)       \
     X(ROW_PER_EXECUTION, "row.per_execution", false)       \
+    X(ROW_DIVIDING, "row.dividing_percent", false)         \
+    X(ROW_KERNEL, "row.kernel_percent", false)             \
     X(ROW_SPINNING, "row.runtime_percent", false)          \
     X(ROW_IS_OWN, "row.is_own", false)                     \
     X(ROW_DATA_SIZE, "row.data_size", false)               \

@@ -1,62 +1,28 @@
 /* The values of the facts that only advice has. */
 #include "analysis/rules/inquiry.h"
 
-#include "isa/loops.h"
-#include "symbols/binary.h"
-#include "symbols/frame_rules.h"
+#include "analysis/rules/roles.h"
 
 #include <math.h>
 
 enum {
-    INSTRUCTIONS_STUDIED = 16,
-    SPOTS_PROFILED = 64
+    SPOTS_PROFILED = 64,
+    LEAST_WORKER_PERCENT = 5, /* of the work of the row at hand */
 };
 
-/* False without the binary. */
-static bool find_role(struct locator *locator, struct place place, struct loop_role *ret)
-{
-    struct binary *binary =
-        place.module ? originals_program(&locator->originals, place.module)->binary : NULL;
-    struct function_range range;
-    if (!binary || !binary_find_function(binary, place.address, &range) ||
-        range.start > place.address)
-        return false;
-    const uint8_t *code = binary_bytes(binary, range.start, range.end - range.start);
-    if (code)
-        *ret = loop_role_of(code, range.end - range.start, place.address - range.start);
-    return code != NULL;
-}
-
-/* The percentage of the weight, among the heaviest instructions. `spots`, unless it is NULL, gets
- * those that have the role. */
-static double percent_in_role(struct locator *locator, const struct focus *focus, enum fact fact,
-                              GArray *spots)
-{
-    double all = 0, part = 0;
-    for (guint i = 0; i < MIN(focus->spots->len, INSTRUCTIONS_STUDIED); i++) {
-        const struct spot *spot = focus_spot(focus, i);
-        struct loop_role role;
-        if (!find_role(locator, spot->place, &role))
-            continue;
-        all += (double)spot->weight;
-        if (!(fact == FACT_ROW_CHASED      ? role.is_chased
-              : fact == FACT_ROW_RECURRENT ? role.is_recurrent
-                                           : role.is_in_loop))
-            continue;
-        part += (double)spot->weight;
-        if (spots)
-            g_array_append_vals(spots, spot, 1);
-    }
-    return all ? 100 * part / all : NAN;
-}
-
+/* A rule that asks about one of these is about the instructions that have it. */
 struct location inquiry_locate_focus(const struct inquiry *inquiry, const struct focus *focus)
 {
-    g_autoptr(GArray) chased = g_array_new(false, false, sizeof(struct spot));
+    g_autoptr(GArray) spots = g_array_new(false, false, sizeof(struct spot));
     if (strcasestr(inquiry->rule->when, "row.chased_percent"))
-        percent_in_role(inquiry->locator, focus, FACT_ROW_CHASED, chased);
-    return locator_locate(inquiry->locator,
-                          chased->len ? &(struct focus){ .spots = chased } : focus);
+        percent_in_role(inquiry->locator, focus, FACT_ROW_CHASED, spots);
+    struct location location =
+        locator_locate(inquiry->locator, spots->len ? &(struct focus){ .spots = spots } : focus);
+    if (strcasestr(inquiry->rule->when, "row.dividing_percent") &&
+        percent_in_role(inquiry->locator, focus, FACT_ROW_DIVIDING, g_array_set_size(spots, 0)) > 0)
+        locator_move_to_line(inquiry->locator, g_array_index(spots, struct spot, 0).place,
+                             &location);
+    return location;
 }
 
 static double profiled_seconds(const struct inquiry *inquiry, const struct focus *focus)
@@ -82,12 +48,12 @@ static double profiled_seconds(const struct inquiry *inquiry, const struct focus
     return sum;
 }
 
-static double percent_in_runtimes(const struct locator *locator, const struct focus *focus)
+static double percent_in_modules(const bool *modules, const struct focus *focus)
 {
     uint64_t part = 0;
     for (guint i = 0; i < focus->spots->len; i++) {
         const struct spot *spot = focus_spot(focus, i);
-        part += locator->is_spinning[spot->place.module] ? spot->weight : 0;
+        part += modules[spot->place.module] ? spot->weight : 0;
     }
     return 100.0 * (double)part / (double)focus->weight;
 }
@@ -122,6 +88,24 @@ static bool are_of_one_job(const struct result *result, struct place a, struct p
                             result_run(result, result_process(result, other)->run)->rank >= 0);
 }
 
+static bool is_fork_of(const struct process *child, const struct process *parent)
+{
+    static const char *const unknown[] = { NULL };
+    return g_strcmp0(child->name, parent->name) == 0 &&
+           g_strv_equal(child->command ?: unknown, parent->command ?: unknown);
+}
+
+/* The process that started the program which a place's process runs. */
+static uint32_t first_of_forks(const struct result *result, struct place place)
+{
+    uint32_t number = result_process_in(result, place.scope);
+    const struct process *it;
+    while ((it = result_process(result, number))->parent && it->parent < number &&
+           is_fork_of(it, result_process(result, it->parent)))
+        number = it->parent;
+    return number;
+}
+
 /* The weight outside runtimes that spin; 0 unless some of it is in `function`. */
 static double work_of(const struct locator *locator, const struct focus *focus, uint32_t module,
                       const struct span *function)
@@ -154,9 +138,15 @@ static double peer_fact(const struct inquiry *inquiry, const struct focus *focus
     double own = work_of(locator, focus, place.module, &function), sum = 0, count = 0;
     for (guint i = 0; i < inquiry->foci->all->len; i++) {
         const struct focus *other = inquiry->foci->all->pdata[i];
-        double work = are_of_one_job(locator->result, place, focus_spot(other, 0)->place)
-                          ? work_of(locator, other, place.module, &function)
-                          : 0;
+        struct place there = focus_spot(other, 0)->place;
+        bool is_of_job = are_of_one_job(locator->result, place, there);
+        if (!is_of_job &&
+            first_of_forks(locator->result, place) != first_of_forks(locator->result, there))
+            continue;
+        double work = work_of(locator, other, place.module, &function);
+        /* A fork that does next to nothing, as a shell's, is no worker. */
+        if (!is_of_job && 100 * work < LEAST_WORKER_PERCENT * own)
+            continue;
         sum += work;
         count += work > 0;
     }
@@ -172,11 +162,14 @@ static double row_fact(const struct inquiry *inquiry, const struct row *row,
     case FACT_ROW_LOOPED:
     case FACT_ROW_CHASED:
     case FACT_ROW_RECURRENT:
+    case FACT_ROW_DIVIDING:
         return percent_in_role(inquiry->locator, focus, fact, NULL);
     case FACT_ROW_PER_EXECUTION:
         return weight_per_execution(inquiry, focus);
     case FACT_ROW_SPINNING:
-        return percent_in_runtimes(inquiry->locator, focus);
+        return percent_in_modules(inquiry->locator->is_spinning, focus);
+    case FACT_ROW_KERNEL:
+        return percent_in_modules(inquiry->locator->is_kernel, focus);
     case FACT_ROW_IS_OWN: {
         SCOPED(location) struct location location = inquiry_locate(inquiry, row);
         return location.is_own;

@@ -219,3 +219,15 @@ struct row_key locator_own_function(struct locator *locator, struct place place)
 {
     return function_key(locator, climb(locator, place).place);
 }
+
+void locator_move_to_line(struct locator *locator, struct place place, struct location *location)
+{
+    struct frame frame = { place };
+    if (!locator->is_system[place.module])
+        find_inlined_call(locator, &frame);
+    if (!frame.is_own)
+        return;
+    g_free(location->file);
+    location->file = g_strdup(frame.line.name);
+    location->line = frame.line.number;
+}

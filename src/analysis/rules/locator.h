@@ -41,3 +41,6 @@ struct location locator_locate(struct locator *locator, const struct focus *focu
 
 /* The key of the programmer's function that a place is in or below. */
 struct row_key locator_own_function(struct locator *locator, struct place place);
+
+/* Takes the line of `place` instead, which need have no values, if that is the programmer's. */
+void locator_move_to_line(struct locator *locator, struct place place, struct location *location);

@@ -1,0 +1,73 @@
+"""Advice from the first measurements that users take, and on code that hides its cause."""
+
+import pytest
+from catalogue import EXAMPLES
+
+pytestmark = [pytest.mark.engine, pytest.mark.flaky(reruns=2)]
+
+LIST = """#include <stdlib.h>
+struct node { struct node *next; long value, other[6]; } nodes[1 << 16];
+int order[1 << 16];
+__attribute__((noipa)) struct node *next_of(struct node *node) { return node->next; }
+int main(void) {
+    long sum = 0;
+    for (int i = 1; i < 1 << 16; i++) {
+        struct node *before = &nodes[order[i] = rand() % i];
+        nodes[i].next = before->next;
+        before->next = &nodes[i];
+    }
+    for (int round = 0; round < 30; round++) { LOOP }
+    return sum == 1;
+}"""
+WORKERS = """#include <sys/wait.h>
+#include <unistd.h>
+__attribute__((noipa)) void work(long rounds) { for (volatile long i = 0; i < rounds; i++); }
+int main(int count, char **words) {
+    for (int i = 0; i < 3; i++)
+        if (!fork()) { work(i ? OTHERS : 200000000); _exit(0); }
+    while (wait(0) > 0);
+}"""
+
+
+def found(advise, rule, *results):
+    return [it for it in advise(*results)["findings"] if it["id"] == rule]
+
+
+@pytest.mark.parametrize("rule", ["tiny-io", "division"])
+@pytest.mark.parametrize("measurement", ["overview", "profile"])
+def test_samples_lead_to_the_line(assay, advise, tmp_path, rule, measurement):
+    example, = (it for it in EXAMPLES if it.rule == rule)
+    slow, fixed = (assay.record(measurement, example.build(tmp_path, it)).result
+                   for it in (False, True))
+    first, *_ = found(advise, rule, slow)
+    assert first["place"]["line_number"] == example.line
+    assert first["place"]["function"] in ("log_line", "walk")
+    assert first["title"] in assay("report", slow).stdout
+    assert not found(advise, rule, fixed)
+
+
+def test_counted_bytes_overrule_a_guess_from_samples(assay, advise):
+    copy = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=40"]
+    assert not found(advise, "tiny-io", *(assay.record(it, *copy).result for it in ("profile", "traps")))
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("loop, function", [
+    ("for (struct node *at = nodes; at; at = next_of(at)) sum++;", "next_of"),
+    ("for (struct node *at = nodes; at; at = next_of(at)) sum += at->value;", "main"),
+    ("for (int i = 0; i < 1 << 16; i++) sum += !next_of(&nodes[order[i]]);", None),
+])
+def test_a_chain_through_an_accessor(assay, advise, compile_program, level, loop, function):
+    program = compile_program(LIST.replace("LOOP", loop), level, "-fno-toplevel-reorder")
+    model = ["--exact", "--model", "l1d=32K:8,l2=256K:8,llc=1M:16"]
+    advice = found(advise, "pointer-chasing", assay.record("dcache", program, options=model).result)
+    assert [it["place"]["function"] for it in advice[:1]] == [function] * bool(function)
+
+
+@pytest.mark.parametrize("measurement, others, is_uneven", [
+    ("profile", 40000000, True), ("count", 40000000, True), ("count", 200000000, False),
+    ("count", 1000, False),
+])
+def test_forked_workers(assay, advise, compile_program, measurement, others, is_uneven):
+    result = assay.record(measurement, compile_program(WORKERS, f"-DOTHERS={others}")).result
+    assert bool(found(advise, "imbalance", result)) == is_uneven
