@@ -4,6 +4,7 @@
 #include "procfs/bystanders.h"
 #include "procfs/deputy.h"
 #include "procfs/repair.h"
+#include "procfs/seizing.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -91,7 +92,7 @@ static bool interrupt(struct proc_tree *tree, struct proc_thread *thread)
                              "another thread's system call short";
         return false;
     }
-    if (ptrace(PTRACE_SEIZE, thread->tid, 0, 0)) {
+    if (!seize(thread->tid)) {
         /* A thread that is ending gives EPERM too. */
         if (errno != ESRCH && !tree->interruptions)
             tree->stop_refusal = "ptrace is refused, or a debugger has the program";
@@ -197,8 +198,11 @@ static void stop_all(void *argument)
 {
     const struct round *round = argument;
     bool any = false;
+    struct sigaction before;
+    seizing_begin(round->tree, &before);
     for (guint i = 0; i < round->threads->len; i++)
         any |= interrupt(round->tree, round->threads->pdata[i]);
+    seizing_end(&before);
     int64_t patience_ns = round->tree->is_patient ? LAST_PATIENCE_NS : PATIENCE_NS;
     if (round->tree->interrupted->len)
         collect(round->tree, any ? patience_ns : 0, round->receive, round->context);

@@ -283,8 +283,13 @@ def test_trace_attaches_too(assay, program, start):
     assert process.poll() is None
 
 
+def test_an_exec_between_two_attaches_does_not_wait_for_ever(assay, program, confine, can_stop):
+    confine("perf")
+    assert assay.record("profile", program("usurper.c"), 8).stdout == "done\n"
+
+
 @pytest.mark.parametrize("measurement", ["profile", "wait"])
-def test_a_child_that_ends_cuts_no_call_short(assay, program, confine, measurement):
+def test_a_child_that_ends_cuts_no_call_short(assay, program, confine, can_stop, measurement):
     confine("perf")
     done = assay.record(measurement, program("parent.c"))
     assert done.stdout == "0\n"
