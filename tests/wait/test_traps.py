@@ -42,6 +42,12 @@ def test_totals_are_those_of_a_native_run(assay, program, tmp_path):
         assert row_values(assay.report(result, "data"))["cold"]["faults.major"] == 1
 
 
+def test_faults_of_string_instructions(assay, program):
+    functions = row_values(assay.measure("traps", program("strings.c", "-fno-ipa-cp")))
+    assert [functions[name]["faults.minor"] for name in ("fill", "copy_downwards", "scan")] == [
+        101, 400, 50]
+
+
 def test_children_and_a_fatal_signal(assay):
     script = "/bin/true; kill -SEGV $$"
     result = assay.record("traps", "sh", "-c", script, status=139).result

@@ -31,13 +31,14 @@ void faults_charge(struct models *models, uint32_t position, uintptr_t address, 
     counters[LEDGER_MAJOR_FAULTS] += after.major_faults - before.major_faults;
 }
 
-static void touch_page(struct models *models, const struct access_site *site, uintptr_t address)
+/* False if the program will fault there by itself. */
+static bool touch_page(struct models *models, const struct access_site *site, uintptr_t address)
 {
     bool stores = site->flags & ACCESS_STORES;
     const struct front *front = &models->tiers[TIER_TLBS].fronts[stores ? SIDE_FETCH : SIDE_DATA];
     struct slot *slot = &front->slots[slot_index(address, SMALL_PAGE_SHIFT)];
     if (slot->start == align_down(address, PAGE))
-        return;
+        return true;
     struct page *page = page_obtain(address);
     uint8_t needed = PAGE_TOUCHED | (stores ? PAGE_WRITTEN : 0);
     if (~page->state & needed) {
@@ -45,11 +46,12 @@ static void touch_page(struct models *models, const struct access_site *site, ui
         struct usage before = thread_usage();
         if (!(stores ? guest_touch_for_write(address)
                      : guest_read_word(&word, align_down(address, 8))))
-            return; /* the program will fault there by itself */
+            return false;
         faults_charge(models, site->position, address, before, thread_usage());
         __atomic_fetch_or(&page->state, needed, __ATOMIC_RELAXED);
     }
     *slot = (struct slot){ align_down(address, PAGE), &models->unread_stamp };
+    return true;
 }
 
 void faults_touch(struct models *models, const struct access_site *site, uintptr_t address,
@@ -59,6 +61,18 @@ void faults_touch(struct models *models, const struct access_site *site, uintptr
         models->slab[counters_for(LEDGER_SPLIT_LOCKS, site->position, LEDGER_NONE, 1)]++;
     for (uintptr_t at = address; at - address < size; at = align_down(at, PAGE) + PAGE)
         touch_page(models, site, at);
+}
+
+void faults_touch_ahead(struct models *models, const struct access_site *site, uintptr_t address,
+                        uint64_t rounds, bool downwards)
+{
+    uint64_t size = smaller(rounds, UINT64_MAX >> 8) * site->size;
+    uintptr_t at = downwards ? address + site->size - 1 : address;
+    while (size && touch_page(models, site, at)) {
+        uint64_t step = smaller(size, downwards ? at % PAGE + 1 : PAGE - at % PAGE);
+        at += downwards ? -step : step;
+        size -= step;
+    }
 }
 
 void faults_forget(struct models *models, uintptr_t start, uintptr_t end)

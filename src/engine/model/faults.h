@@ -16,4 +16,8 @@ void faults_charge(struct models *models, uint32_t position, uintptr_t address, 
 
 void faults_touch(struct models *models, const struct access_site *site, uintptr_t address,
                   size_t size);
+
+/* For a rep that will do all its rounds. */
+void faults_touch_ahead(struct models *models, const struct access_site *site, uintptr_t address,
+                        uint64_t rounds, bool downwards);
 void faults_forget(struct models *models, uintptr_t start, uintptr_t end);

@@ -16,6 +16,7 @@
 #include "engine/support/text.h"
 
 enum {
+    BANK_BUCKETS = 1024,
     READ_WRITE = PROT_READ | PROT_WRITE,
     ANONYMOUS = MAP_ANONYMOUS | MAP_NORESERVE
 };
@@ -131,6 +132,21 @@ static void make_models_shared(struct thread *thread)
     thread->models_are_shared = true;
 }
 
+static struct bank **bucket_of(const struct thread *thread, uint32_t region)
+{
+    return &thread->bank_buckets[region % BANK_BUCKETS];
+}
+
+static struct bank *find_bank(struct thread *thread, uint32_t region)
+{
+    if (!region)
+        return &thread->own_bank;
+    struct bank *bank = thread->bank_buckets ? *bucket_of(thread, region) : NULL;
+    while (bank && bank->region != region)
+        bank = bank->next_in_bucket;
+    return bank;
+}
+
 /* All of a thread's banks reach the same models, so code outside the scope warms them. */
 static struct bank *add_bank(struct thread *thread, uint32_t region)
 {
@@ -140,6 +156,10 @@ static struct bank *add_bank(struct thread *thread, uint32_t region)
     bank->region = region;
     bank->next = thread->own_bank.next;
     thread->own_bank.next = bank;
+    if (!thread->bank_buckets)
+        thread->bank_buckets = memory_allocate(BANK_BUCKETS * sizeof(void *));
+    bank->next_in_bucket = *bucket_of(thread, region);
+    *bucket_of(thread, region) = bank;
     *bank->area = *thread->own_bank.area;
     if (model_size && !thread->models_are_shared)
         make_models_shared(thread);
@@ -204,6 +224,7 @@ void banks_drop_others(struct thread *thread)
 {
     for (struct bank *bank; (bank = thread->own_bank.next);) {
         thread->own_bank.next = bank->next;
+        *bucket_of(thread, bank->region) = NULL;
         bank_unmap(*bank, 0);
         bank->next = spare_banks;
         spare_banks = bank;
@@ -239,10 +260,8 @@ void banks_survive_fork(struct thread *thread)
 void banks_select(struct thread *thread)
 {
     uint32_t region = thread_is_counting(thread) ? regions_current(thread) : UNCOUNTED;
-    struct bank *bank = region ? thread->own_bank.next : &thread->own_bank;
-    while (region && bank && bank->region != region)
-        bank = bank->next;
-    if (region && !bank) {
+    struct bank *bank = find_bank(thread, region);
+    if (!bank) {
         ENGINE_LOCKED;
         bank = add_bank(thread, region);
         if (region != UNCOUNTED)

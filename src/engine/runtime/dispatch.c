@@ -222,6 +222,12 @@ static uint8_t *on_frame_return(struct thread *thread, struct exit *exit)
     return NULL;
 }
 
+static uint8_t *on_repeating(struct thread *thread, struct exit *exit)
+{
+    models_begin_repeat(thread, exit->operand ? UINT32_MAX : UINT64_MAX);
+    return exit_resume(exit);
+}
+
 static uint8_t *on_repeated(struct thread *thread, struct exit *exit)
 {
     uint64_t rounds = thread->area->units - thread->guest.r[RCX];
@@ -272,6 +278,7 @@ static exit_handler *const handlers[] = {
     [EXIT_MAIN] = on_main,
     [EXIT_ALLOCATOR] = on_allocator,
     [EXIT_FRAME_RETURN] = on_frame_return,
+    [EXIT_REPEATING] = on_repeating,
     [EXIT_REPEATED] = on_repeated,
 };
 

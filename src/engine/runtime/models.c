@@ -50,8 +50,31 @@ bool models_absorb_fault(const struct thread *thread, uintptr_t address)
            align_down(address, PAGE) == area_base(thread->area) + MODEL_FIELD(guard).displacement;
 }
 
+/* One that stores does all its rounds. Any other may stop early, so its faults are seen afterwards.
+ */
+void models_begin_repeat(struct thread *thread, uint64_t address_mask)
+{
+    const struct probe *probe = thread->area->repeats[TIER_TLBS];
+    const uint64_t *r = thread->guest.r;
+    bool stores = false;
+    for (unsigned i = 0; i < probe->count; i++)
+        stores |= (probe->sites[i].flags & ACCESS_STORES) != 0;
+    for (unsigned i = 0; stores && i < probe->count; i++)
+        faults_touch_ahead(thread->models, &probe->sites[i],
+                           r[probe->sites[i].offset] & address_mask, r[RCX] & address_mask,
+                           thread->guest.flags & FLAG_DIRECTION);
+    thread->scan = (struct scan){ 0 };
+    if (!stores)
+        thread->scan =
+            (struct scan){ probe->sites, r[probe->sites->offset] & address_mask, thread_usage() };
+}
+
 void models_finish_repeat(struct thread *thread, uint64_t rounds)
 {
+    if (thread->scan.site && rounds)
+        faults_charge(thread->models, thread->scan.site->position, thread->scan.start,
+                      thread->scan.before, thread_usage());
+    thread->scan.site = NULL;
     for (enum tier tier = 0; tier < TIERS && rounds; tier++) {
         struct probe *probe = thread->area->repeats[tier];
         uintptr_t ends[2];

@@ -14,6 +14,9 @@ void models_settle(struct thread *thread);
 /* Whether a fault came only from a full log of branches. */
 bool models_absorb_fault(const struct thread *thread, uintptr_t address);
 
+/* With LEDGER_MODEL_FAULTS: a rep is about to run. */
+void models_begin_repeat(struct thread *thread, uint64_t address_mask);
+
 /* Feeds the model the rounds of the rep that has just ended or been interrupted. */
 void models_finish_repeat(struct thread *thread, uint64_t rounds);
 

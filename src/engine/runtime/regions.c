@@ -10,14 +10,18 @@
 #include "engine/support/text.h"
 
 struct region {
-    struct region *parent, *first_child, *next_sibling;
+    struct region *parent, *next_in_bucket;
     uint32_t number, counters;
     unsigned depth;
     bool starts_scope;
     char name[];
 };
 
-static struct region outside;
+enum {
+    BUCKET_BITS = 12
+};
+
+static struct region outside, *buckets[1 << BUCKET_BITS];
 
 static bool is_named_by_only(const char *name)
 {
@@ -30,11 +34,19 @@ static bool is_named_by_only(const char *name)
     return false;
 }
 
+static struct region **bucket_of(const struct region *parent, const char *name)
+{
+    uint64_t hash = parent->number;
+    while (*name)
+        hash = hash * 131 + (uint8_t)*name++;
+    return &buckets[hash_bits(hash, BUCKET_BITS)];
+}
+
 static struct region *find_child(const struct region *parent, const char *name)
 {
-    struct region *child = __atomic_load_n(&parent->first_child, __ATOMIC_ACQUIRE);
-    while (child && !text_equal(child->name, name))
-        child = child->next_sibling;
+    struct region *child = __atomic_load_n(bucket_of(parent, name), __ATOMIC_ACQUIRE);
+    while (child && (child->parent != parent || !text_equal(child->name, name)))
+        child = child->next_in_bucket;
     return child;
 }
 
@@ -47,11 +59,11 @@ static struct region *child_named(struct region *parent, const char *name)
     if ((child = find_child(parent, name)))
         return child;
     child = memory_allocate(sizeof(*child) + strlen(name) + 1);
-    *child = (struct region){ parent, .next_sibling = parent->first_child,
-                              .depth = parent->depth + 1, .starts_scope = is_named_by_only(name) };
+    *child = (struct region){ parent, *bucket_of(parent, name), .depth = parent->depth + 1,
+                              .starts_scope = is_named_by_only(name) };
     memcpy(child->name, name, strlen(name) + 1);
     child->number = journal_region(parent->number, name, &child->counters);
-    __atomic_store_n(&parent->first_child, child, __ATOMIC_RELEASE);
+    __atomic_store_n(bucket_of(parent, name), child, __ATOMIC_RELEASE);
     return child;
 }
 

@@ -10,6 +10,7 @@
 #include <signal.h>
 
 #include "engine/ledger.h"
+#include "engine/model/faults.h"
 #include "engine/support/cpu.h"
 #include "engine/translator/area.h"
 #include "engine/translator/fragment.h"
@@ -92,12 +93,19 @@ struct allocations {
     unsigned next_watched;
 };
 
+/* A rep that only reads, while its page faults are watched. */
+struct scan {
+    const struct access_site *site;
+    uintptr_t start;
+    struct usage before;
+};
+
 /* See banks.h. */
 struct bank {
     struct gs_area *area;
     uint32_t stretch, region;
     uint64_t slab_offset;
-    struct bank *next;
+    struct bank *next, *next_in_bucket;
 };
 
 struct thread_regions {
@@ -114,8 +122,9 @@ struct thread {
     uintptr_t stack_top;
     _Atomic uint32_t busy; /* cleared as the very last thing that a thread does */
 
-    struct gs_area *area; /* the one at the GS base */
-    struct bank own_bank; /* and the list of its others */
+    struct gs_area *area;       /* the one at the GS base */
+    struct bank own_bank;       /* and the list of its others */
+    struct bank **bank_buckets; /* the others, by region; NULL until there is one */
     struct thread_regions regions;
     uint64_t untimed[LEDGER_ARC_COUNTERS];
     bool models_are_shared;
@@ -127,6 +136,7 @@ struct thread {
     struct models *models; /* NULL if there is none */
     uintptr_t stack_base;  /* the guest's first rsp */
     struct allocations allocations;
+    struct scan scan;
 
     struct process *process;
     struct birth birth;

@@ -38,6 +38,7 @@ enum exit_kind {
     EXIT_MAIN,
     EXIT_SCOPE_LEAVE,
     EXIT_ALLOCATOR,
+    EXIT_REPEATING,
     EXIT_REPEATED,
 
     /* So do these, and they see the stolen registers as they really are. */

@@ -300,7 +300,7 @@ bool emit_probes(struct builder *builder)
     return enterable;
 }
 
-void emit_repeat_begins(const struct builder *builder)
+void emit_repeat_begins(struct builder *builder)
 {
     const struct shape *shape = builder->instruction->shape;
     struct group group = { .count = shape->access_count };
@@ -313,6 +313,8 @@ void emit_repeat_begins(const struct builder *builder)
         emit_constant(ADDRESS, (uintptr_t)new_probe(builder, &group));
         emit_spill(repeats[group.tier], ADDRESS);
     }
+    if (has_model_part(LEDGER_MODEL_FAULTS))
+        emit_exit(builder, ALWAYS, EXIT_REPEATING)->operand = shape->narrow;
 }
 
 void emit_repeat_ends(struct builder *builder)

@@ -9,5 +9,5 @@
 bool emit_probes(struct builder *builder);
 
 /* Around a rep, whose accesses are known only afterwards. */
-void emit_repeat_begins(const struct builder *builder);
+void emit_repeat_begins(struct builder *builder);
 void emit_repeat_ends(struct builder *builder);
