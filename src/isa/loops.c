@@ -107,6 +107,11 @@ static void refine(const ZydisDecodedInstruction *instruction, const ZydisDecode
         step->factors = bit_of(&operands[0]) | (strstr(name, "132s") ? last : other);
 }
 
+static bool is_division(const ZydisDecodedInstruction *instruction)
+{
+    return strstr(ZydisMnemonicGetString(instruction->mnemonic), "div") != NULL;
+}
+
 static struct step describe(struct window *window, const ZydisDecodedInstruction *instruction,
                             const ZydisDecodedOperand *operands, size_t offset)
 {
@@ -125,7 +130,7 @@ static struct step describe(struct window *window, const ZydisDecodedInstruction
                               .falls_through = true,
                               .calls = true,
                               .callee = instruction->raw.imm[0].is_relative ? step.target : 0 };
-    step.divides = strstr(ZydisMnemonicGetString(instruction->mnemonic), "div") != NULL;
+    step.divides = is_division(instruction);
     refine(instruction, operands, &step);
     return step;
 }
@@ -272,19 +277,6 @@ static bool read_accessor(struct routine function, struct step *call)
     return address != 0;
 }
 
-/* A sample lands just after what it waited for. A load on the way is the likelier cause. */
-static const struct step *find_division(const struct window *window)
-{
-    for (int i = window->subject; i >= 0 && i >= window->subject - MAX_SKID; i--) {
-        const struct step *step = &window->steps[i];
-        if (step->divides)
-            return step;
-        if (i < window->subject && (step->loads || step->calls || !step->falls_through))
-            break;
-    }
-    return NULL;
-}
-
 static void study_loop(const struct window *window, struct range loop, holders *before,
                        struct loop_role *role)
 {
@@ -311,8 +303,6 @@ bool loop_role_of(const struct program_code *program, uint64_t address, struct l
     fill(&window, function.code, function.size, address - function.address);
     if (window.subject < 0)
         return true;
-    const struct step *division = find_division(&window);
-    ret->division = division ? function.address + division->offset : 0;
     ret->is_in_loop = find_loop(&window, before, &loop);
     if (!ret->is_in_loop) {
         ret->is_in_accessor = read_accessor(function, &(struct step){ 0 });
@@ -326,4 +316,40 @@ bool loop_role_of(const struct program_code *program, uint64_t address, struct l
     }
     study_loop(&window, loop, before, ret);
     return true;
+}
+
+/* Finding where instructions really start takes far longer than trying every byte. */
+static bool may_follow_division(struct routine function, size_t offset)
+{
+    enum {
+        USUAL_LONGEST = 8
+    };
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    for (size_t back = 0; back <= offset && back <= (size_t)MAX_SKID * USUAL_LONGEST; back++) {
+        ZydisDecodedInstruction instruction;
+        size_t at = offset - back;
+        if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, function.code + at,
+                                                       function.size - at, &instruction)) &&
+            is_division(&instruction))
+            return true;
+    }
+    return false;
+}
+
+/* A sample lands just after what it waited for. A load on the way is the likelier cause. */
+uint64_t division_before(struct routine function, uint64_t address)
+{
+    if (!may_follow_division(function, address - function.address))
+        return 0;
+    struct window window = { 0 };
+    fill(&window, function.code, function.size, address - function.address);
+    for (int i = window.subject; i >= 0 && i >= window.subject - MAX_SKID; i--) {
+        const struct step *step = &window.steps[i];
+        if (step->divides)
+            return function.address + step->offset;
+        if (i < window.subject && (step->loads || step->calls || !step->falls_through))
+            break;
+    }
+    return 0;
 }

@@ -15,8 +15,6 @@ struct loop_role {
     bool is_recurrent;
     /* Its function is small, calls none, and returns what it loads through an argument. */
     bool is_in_accessor;
-    /* The address of the division that a sample here has probably waited for, or 0. */
-    uint64_t division;
 };
 
 /* A whole function. */
@@ -34,3 +32,6 @@ struct program_code {
 
 /* False if the code is not there. A call of an accessor counts as a load. */
 bool loop_role_of(const struct program_code *program, uint64_t address, struct loop_role *ret);
+
+/* The address of the division that a sample at `address` has probably waited for, or 0. */
+uint64_t division_before(struct routine function, uint64_t address);

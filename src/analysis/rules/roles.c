@@ -39,11 +39,11 @@ static void find_calls(struct routine caller, uint64_t entry, GArray *calls)
 
 /* A result of misses has no callers, so the loops that call it, in the functions that ran, vote. */
 static bool is_accessor_chased(const struct program_code *program, const GArray *functions,
-                               uint64_t address)
+                               struct routine accessor)
 {
-    struct routine accessor, caller;
+    struct routine caller;
     g_autoptr(GArray) calls = g_array_new(false, false, sizeof(uint64_t));
-    if (!functions || !find_routine(program->context, address, &accessor))
+    if (!functions)
         return false;
     for (guint i = 0; i < functions->len && calls->len < CALLS_STUDIED; i++) {
         if (find_routine(program->context, g_array_index(functions, struct span, i).start, &caller))
@@ -59,31 +59,45 @@ static bool is_accessor_chased(const struct program_code *program, const GArray 
     return chased && 2 * chased >= looped;
 }
 
+/* False without the code. A sample of a division is moved to that. */
+static bool find_role(struct locator *locator, enum fact fact, struct place *place, bool *ret)
+{
+    struct program_code program = {
+        find_routine,
+        place->module ? originals_program(&locator->originals, place->module)->binary : NULL
+    };
+    struct routine function;
+    struct loop_role role;
+    if (!find_routine(program.context, place->address, &function))
+        return false;
+    if (fact == FACT_ROW_DIVIDING) {
+        place->address = division_before(function, place->address);
+        *ret = place->address != 0;
+        return true;
+    }
+    if (!loop_role_of(&program, place->address, &role))
+        return false;
+    if (fact == FACT_ROW_CHASED && role.is_in_accessor)
+        role.is_chased = is_accessor_chased(
+            &program, result_module(locator->result, place->module)->functions, function);
+    *ret = fact == FACT_ROW_CHASED      ? role.is_chased
+           : fact == FACT_ROW_RECURRENT ? role.is_recurrent
+                                        : role.is_in_loop;
+    return true;
+}
+
 double percent_in_role(struct locator *locator, const struct focus *focus, enum fact fact,
                        GArray *spots)
 {
     double all = 0, part = 0;
     for (guint i = 0; i < MIN(focus->spots->len, INSTRUCTIONS_STUDIED); i++) {
         struct spot spot = *focus_spot(focus, i);
-        uint32_t module = spot.place.module;
-        struct program_code program = {
-            find_routine, module ? originals_program(&locator->originals, module)->binary : NULL
-        };
-        struct loop_role role;
-        if (!loop_role_of(&program, spot.place.address, &role))
+        bool has_role;
+        if (!find_role(locator, fact, &spot.place, &has_role))
             continue;
-        if (fact == FACT_ROW_CHASED && role.is_in_accessor)
-            role.is_chased = is_accessor_chased(
-                &program, result_module(locator->result, module)->functions, spot.place.address);
         all += (double)spot.weight;
-        if (!(fact == FACT_ROW_CHASED      ? role.is_chased
-              : fact == FACT_ROW_RECURRENT ? role.is_recurrent
-              : fact == FACT_ROW_DIVIDING  ? role.division != 0
-                                           : role.is_in_loop))
-            continue;
-        part += (double)spot.weight;
-        spot.place.address = fact == FACT_ROW_DIVIDING ? role.division : spot.place.address;
-        if (spots)
+        part += has_role ? (double)spot.weight : 0;
+        if (spots && has_role)
             g_array_append_val(spots, spot);
     }
     return all ? 100 * part / all : NAN;
