@@ -4,7 +4,7 @@
 
 enum {
     COUNT = 200000,
-    ROUNDS = 25
+    ROUNDS = 250 /* enough to outweigh the page faults of the set-up */
 };
 
 #ifdef FIXED
