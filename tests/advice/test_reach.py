@@ -48,7 +48,8 @@ def test_samples_lead_to_the_line(assay, advise, tmp_path, rule, measurement):
 
 def test_counted_bytes_overrule_a_guess_from_samples(assay, advise):
     copy = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=40"]
-    assert not found(advise, "tiny-io", *(assay.record(it, *copy).result for it in ("profile", "traps")))
+    results = [assay.record(it, *copy).result for it in ("profile", "traps")]
+    assert not found(advise, "tiny-io", *results)
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])

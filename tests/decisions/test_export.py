@@ -117,10 +117,9 @@ def test_lcov(assay, tree, count, tmp_path):
     result = assay.record("coverage", tree).result
     totals = {name: it["value"] for name, it in assay.report(result)["totals"].items()}
     path = export(assay, result, "lcov")
-    # lcov 2 asks for the last lines of functions, which lcov 1 cannot read.
     is_old = b"version 1." in subprocess.check_output(["genhtml", "--version"])
-    quiet = [] if is_old else ["--ignore-errors", "unsupported,unsupported"]
-    summary = readers.run("genhtml", *quiet, "--branch-coverage", "-o", tmp_path / "html", path)
+    readable = path if is_old else export(assay, result, "lcov2")
+    summary = readers.run("genhtml", "--branch-coverage", "-o", tmp_path / "html", readable)
     assert f"({totals['lines.reached']} of {totals['lines.total']} lines)" in summary
     assert "(5 of 6 functions)" in summary and totals["functions.reached"] == 5
     outcomes = totals["branches.seen_taken"] + totals["branches.seen_untaken"]

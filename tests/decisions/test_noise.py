@@ -5,13 +5,14 @@ import os
 
 import pytest
 
-pytestmark = pytest.mark.engine
+# Slow, since a sanitized libassay needs a sanitized program.
+pytestmark = [pytest.mark.engine, pytest.mark.slow]
 
 # Each side has a deviation of 10 rounds, and together they have 4 degrees of freedom.
 NOISE_IN_ROUNDS = 2.776 * (2 * 100 / 3) ** 0.5
 PROGRAM = """#include <assay.h>
 #include <stdlib.h>
-__attribute__((noipa)) void work(long rounds) { __asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds)); }
+__attribute__((noipa)) void work(long left) { __asm__ volatile("1: dec %0; jnz 1b" : "+r"(left)); }
 __attribute__((noipa)) int outer(long rounds) { work(rounds); return 0; }
 int main(void) {
     long rounds = atol(getenv("ROUNDS"));
@@ -23,14 +24,12 @@ int main(void) {
 @pytest.fixture
 def rows(assay, compile_program, build_tree):
     """The rows of a diff of runs with 1000, 1010 and 1020 rounds, and with `more` than those."""
-    if "libasan" in assay.shell(f"ldd {assay.path}").stdout:
-        pytest.skip("the library of this build needs ASan")
     program = compile_program(PROGRAM, f"-I{build_tree}/include", f"{build_tree}/lib/libassay.a")
 
     def find(measurement, by, more, ranks=({},)):
         for name, base in (("old", 1000), ("new", 1000 + more)):
-            runs = [assay.record(measurement, program, env=os.environ | rank | {"ROUNDS": str(rounds)})
-                    for rounds in (base, base + 10, base + 20) for rank in ranks]
+            runs = [assay.record(measurement, program, env=os.environ | rank | {"ROUNDS": str(it)})
+                    for it in (base, base + 10, base + 20) for rank in ranks]
             files = [next(assay.directory.glob(f"{run.result.stem}.*")) for run in runs]
             assay("merge", *files, "-o", name)
         report = json.loads(assay("diff", "old", "new", "--format", "json", "--by", by).stdout)
@@ -49,7 +48,8 @@ def test_regions(rows, more):
 def test_inclusive_values(assay, rows):
     outer = rows("calls", "function", 5)["outer"]["instructions.inclusive"]
     assert outer["noise"] == pytest.approx(2 * NOISE_IN_ROUNDS) and not outer["exceeds_noise"]
-    assert "~+10" in assay("diff", "old", "new", "--columns", "instructions,instructions.inclusive").stdout
+    columns = "instructions,instructions.inclusive"
+    assert "~+10" in assay("diff", "old", "new", "--columns", columns).stdout
 
 
 def test_ranks(assay, rows):

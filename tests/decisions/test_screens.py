@@ -161,7 +161,8 @@ def test_diff_of_samples_has_units_and_calls_no_code_gone(assay, compile_program
 
 
 @pytest.mark.engine
-@pytest.mark.parametrize("measurement, figure", [("dcache", "penalty.l2_miss"), ("dtlb", "penalty.walk")])
+@pytest.mark.parametrize("measurement, figure",
+                         [("dcache", "penalty.l2_miss"), ("dtlb", "penalty.walk")])
 def test_misses_keep_their_details_one_option_away(assay, tree, measurement, figure):
     result = assay.record(measurement, tree, options=["--exact"]).result
     brief = assay("report", result).stdout

@@ -20,4 +20,5 @@ int main(int count, char **words) {
         assert first["wait"] == "gate"
         table = assay(*command, "-n", "1").stdout
         assert "lock" in table.split("By function")[1].splitlines()[2]
-    assert "gate" not in assay("report", slow, "--by", "wait", "--sort", "time.waiting", "-n", "1").stdout
+    longest = assay("report", slow, "--by", "wait", "--sort", "time.waiting", "-n", "1").stdout
+    assert "sleep" in longest and "gate" not in longest
