@@ -118,8 +118,9 @@ static void release(struct proc_tree *tree, const siginfo_t *stop, glimpse_recei
         copy_stack(tree, thread, &glimpse);
     if (is_taken && receive && tree->while_stopped)
         tree->while_stopped(context, thread);
-    ptrace(PTRACE_DETACH, stop->si_pid, 0, signal);
-    if (thread && g_ptr_array_remove_fast(tree->interrupted, thread))
+    /* One that has been killed meanwhile, as by an exec, is still ours to reap. */
+    bool is_detached = !ptrace(PTRACE_DETACH, stop->si_pid, 0, signal);
+    if (is_detached && thread && g_ptr_array_remove_fast(tree->interrupted, thread))
         thread->is_interrupted = false;
     if (is_taken && receive)
         receive(context, thread, &glimpse);
