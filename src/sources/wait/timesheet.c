@@ -221,6 +221,18 @@ struct queue {
     uint32_t next;
 };
 
+/* The scheduler tells of a wait when it is over, and a look can come later still. So waits that
+ * seem to overlap were earlier. */
+static void unpile(struct queue *queue, uint64_t interval_ns)
+{
+    uint64_t excess = 0;
+    for (size_t i = MAX_INTERVALS; i--;) {
+        excess += queue->left[i];
+        queue->left[i] = MIN(excess, interval_ns);
+        excess -= queue->left[i];
+    }
+}
+
 static void put_runnable(struct writer *writer, const struct timesheet *sheet, struct queue *queue,
                          uint32_t stack, uint64_t ns)
 {
@@ -251,6 +263,7 @@ static void store_sheet(struct writer *writer, const struct timesheet *sheet)
         else if (!key->is_paused)
             queue.left[key->interval] += (*it)->weight;
     }
+    unpile(&queue, sheet->interval_ns);
     uint32_t thread = sheet->tracked->number;
     struct split split = split_life(sheet, weights[0], weights[1]);
     writer->coverage->time_ns += split.running + split.runnable + split.waiting;
