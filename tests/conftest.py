@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import platform
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,11 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("ASSAY_BUILD", ROOT / "build")).resolve()
 COMPILERS = {".c": "gcc", ".S": "gcc", ".s": "gcc", ".cc": "g++", ".cpp": "g++", ".f90": "gfortran"}
+
+# A shell's background job and nohup ignore these, and every measured program would inherit that.
+for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, signal.SIG_DFL)
 
 # Keeps the penalties that tests measure out of the user's own cache.
 os.environ["XDG_CACHE_HOME"] = str(BUILD / "cache")
