@@ -10,28 +10,49 @@ enum {
     MAX_RESULTS_SEARCHED = 200
 };
 
+/* One run can see several builds at a path, as a configure script does. */
+static bool has_only_other_builds(const struct result *result, const struct module *wanted)
+{
+    bool has_path = false;
+    for (guint i = 1; *wanted->path == '/' && i < result->modules->len; i++) {
+        const struct module *module = &result_module(result, i)->module;
+        if (!g_str_equal(module->path, wanted->path))
+            continue;
+        if (g_strcmp0(module->build_id, wanted->build_id) == 0)
+            return false;
+        has_path = true;
+    }
+    return has_path;
+}
+
+static bool has_only_other_contents(const struct result *result, const struct fingerprint *wanted)
+{
+    bool has_path = false;
+    for (guint i = 0; i < result->fingerprints->len; i++) {
+        const struct fingerprint *file =
+            &g_array_index(result->fingerprints, struct fingerprint, i);
+        if (!g_str_equal(file->path, wanted->path))
+            continue;
+        if (file->checksum == wanted->checksum)
+            return false;
+        has_path = true;
+    }
+    return has_path;
+}
+
 static bool builds_differ(const struct result *a, const struct result *b)
 {
     for (guint i = 1; i < a->modules->len; i++) {
-        const struct module *own = &result_module(a, i)->module;
-        for (guint j = 1; j < b->modules->len; j++) {
-            const struct module *other = &result_module(b, j)->module;
-            if (*own->path == '/' && g_str_equal(own->path, other->path) &&
-                g_strcmp0(own->build_id, other->build_id) != 0)
-                return true;
-        }
+        if (has_only_other_builds(b, &result_module(a, i)->module))
+            return true;
     }
     for (guint i = 0; i < a->fingerprints->len; i++) {
         const struct fingerprint *own = &g_array_index(a->fingerprints, struct fingerprint, i);
         bool is_binary = false;
         for (guint number = 1; number < a->modules->len; number++)
             is_binary |= g_str_equal(own->path, result_module(a, number)->module.path);
-        for (guint j = 0; is_binary && j < b->fingerprints->len; j++) {
-            const struct fingerprint *other =
-                &g_array_index(b->fingerprints, struct fingerprint, j);
-            if (g_str_equal(own->path, other->path) && own->checksum != other->checksum)
-                return true;
-        }
+        if (is_binary && has_only_other_contents(b, own))
+            return true;
     }
     return false;
 }

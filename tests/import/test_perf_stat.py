@@ -92,6 +92,7 @@ def test_random_files_give_their_sums(assay, form):
 def test_this_machines_perf(assay, mode, form):
     """The program touches 3000 small pages, and a summary must not count them again."""
     program = "import mmap; m = mmap.mmap(-1, 3000 * 4096); m.madvise(15); m[::4096] = bytes(3000)"
+    program += "; import time; time.sleep(0.05)"  # perf can lose the last interval
     command = ["perf", "stat", "-e", "page-faults,task-clock", *mode.split(), *form.split()]
     trial = shutil.which("perf") and subprocess.run([*command, "true"], capture_output=True)
     if not trial or trial.returncode:

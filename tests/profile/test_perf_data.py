@@ -1,6 +1,7 @@
 """assay import of perf.data, against perf's own reading of the same file."""
 
 import collections
+import contextlib
 import json
 import os
 import platform
@@ -228,7 +229,10 @@ def test_a_long_import_shows_progress_on_a_terminal(assay, record, shapes):
     time.sleep(0.7)
     os.kill(pid, signal.SIGCONT)
     assert os.waitpid(pid, 0)[1] == 0
-    shown = os.read(terminal, 1 << 16)
+    shown = b""
+    with contextlib.suppress(OSError):  # a terminal ends in EIO
+        while part := os.read(terminal, 1 << 16):
+            shown += part
     os.close(terminal)
     assert b"reading samples, " in shown and shown.endswith(b"\r\x1b[K")
 

@@ -139,7 +139,7 @@ void predictor_drain(struct models *models)
         uint32_t counter = branch->site / BRANCH_KINDS, site = hashes[counter];
         enum branch_kind kind = branch->site % BRANCH_KINDS;
         if (__builtin_expect(kind == BRANCH_CONDITIONAL, 1)) {
-            int64_t fell_through = (int8_t)branch->outcome; /* all ones, or 0 */
+            int64_t fell_through = (int64_t)(int8_t)branch->outcome; /* all ones, or 0 */
             if (misses_direction(predictor, directions, site, (int)fell_through))
                 slab[counter]++;
             directions = 2 * directions - fell_through;
