@@ -11,7 +11,7 @@ enum {
     ALL_RINGS_SIZE = 1 << 24,
     LEAST_RING_SIZE = 1 << 20,
     MOST_RING_SIZE = 1 << 22,
-    USUAL_RING_SIZE = 1 << 21, /* the program waits a tenth of a millisecond for each MiB */
+    USUAL_RING_SIZE = 1 << 22, /* the program waits a tenth of a millisecond for each MiB */
     USUAL_FREQUENCY = 1100,
     IDLE_DRAIN_MS = 50, /* soon enough to find a program that is deleted after it has run */
     /* An anchor takes three drains to set, and when it ends the samples since the last are cut. */
@@ -183,7 +183,7 @@ static int safe_drain_ms(const struct kernel_sampling *sampling)
     size_t room = sampler_health(sampling->sampler).ring_size / first->attr.sample_stack_user;
     size_t full_ms = 1000 * room / MAX(sampling->frequency, 1);
     return sampling->is_default && full_ms / 3 >= ANCHORED_DRAIN_MS
-               ? (int)MIN(full_ms / 3, IDLE_DRAIN_MS)
+               ? (int)MIN(full_ms / 2, IDLE_DRAIN_MS)
                : 0;
 }
 
