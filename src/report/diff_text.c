@@ -340,6 +340,19 @@ static long double size_of_change(const struct row_change *row, guint column)
     return fabsl(change_difference(&row->changes[column]));
 }
 
+/* Noise in a further column earns no row: every caller's share of sampled time has some. */
+static bool tells_of_change(const struct row_change *row, const GArray *further)
+{
+    for (guint i = 0; i < further->len; i++) {
+        guint column = g_array_index(further, guint, i);
+        if (size_of_change(row, column) > 0 && !change_is_noise(&row->changes[column]))
+            return true;
+    }
+    const struct change *change = &row->changes[0];
+    return change_difference(change) != 0 &&
+           !(isnan(change->values[OLD]) && isnan(change->values[NEW]));
+}
+
 static void write_rows(struct writer *writer, const struct row_changes *rows, guint limit,
                        guint fewest)
 {
@@ -366,11 +379,7 @@ static void write_rows(struct writer *writer, const struct row_changes *rows, gu
     for (guint i = 0; i < rows->rows->len; i++) {
         const struct row_change *row = rows->rows->pdata[i];
         const struct change *change = &row->changes[0];
-        bool has_changed = change_difference(change) != 0 &&
-                           !(isnan(change->values[OLD]) && isnan(change->values[NEW]));
-        for (guint j = 0; j < further->len; j++)
-            has_changed |= size_of_change(row, g_array_index(further, guint, j)) > 0;
-        if (!has_changed)
+        if (!tells_of_change(row, further))
             continue;
         bool is_trifle =
             size_of_change(row, 0) < least && grid_row_count(&table) >= ROWS_ALWAYS_SHOWN;

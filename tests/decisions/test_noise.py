@@ -52,6 +52,16 @@ def test_inclusive_values(assay, rows):
     assert "~+10" in assay("diff", "old", "new", "--columns", columns).stdout
 
 
+@pytest.mark.parametrize("more", [5, 100])
+def test_a_caller_has_a_row_only_for_a_change_beyond_the_noise(assay, rows, more):
+    outer = rows("calls", "function", more)["outer"]
+    assert (outer["instructions"]["change"], outer["instructions.inclusive"]["change"]) == (
+        0, 2 * more)
+    columns = "instructions,instructions.inclusive"
+    text = assay("diff", "old", "new", "--by", "function", "--columns", columns, "-n", 0).stdout
+    assert " work" in text and (" outer" in text) == (more == 100)
+
+
 def test_ranks(assay, rows):
     rank = rows("count", "rank", 100, [{"PMI_RANK": "0"}, {"PMI_RANK": "1"}])["1"]["instructions"]
     assert rank["noise"] == pytest.approx(rank["change"] / 100 * NOISE_IN_ROUNDS, rel=0.05)

@@ -150,7 +150,7 @@ def test_diff_of_samples_has_units_and_calls_no_code_gone(assay, compile_program
     source = """#include <time.h>
         __attribute__((noipa)) void spin(void) { for (volatile int i = 0; i < 100000; i++); }
         int main(int count, char **words) {
-            while (clock() < 100000)
+            while (clock() < (count > 1 ? 300000 : 100000))
                 if (count > 1) spin(); else for (volatile int i = 0; i < 100000; i++);
         }"""
     program = compile_program(source)
