@@ -60,6 +60,14 @@ void event_fill_attr(const struct event *event, struct perf_event_attr *attr)
     attr->precise_ip = event->precise_ip;
 }
 
+bool event_happens_in_kernel(const struct event *event)
+{
+    return event->type == PERF_TYPE_TRACEPOINT ||
+           (event->type == PERF_TYPE_SOFTWARE && (event->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                                                  event->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+                                                  event->config == PERF_COUNT_SW_CGROUP_SWITCHES));
+}
+
 bool event_same(const struct event *a, const struct event *b)
 {
     if (a->kind != b->kind || a->core != b->core || a->config1 != b->config1 ||

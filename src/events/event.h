@@ -97,6 +97,9 @@ void event_fill_attr(const struct event *event, struct perf_event_attr *attr);
 /* Whether both count the same thing, however they are spelled, and whatever their scope. */
 bool event_same(const struct event *a, const struct event *b);
 
+/* Counting such an event in user mode gives 0, with no error. */
+bool event_happens_in_kernel(const struct event *event);
+
 /* Our description, or else that of a vendor's file or of libpfm4, which this may load; or NULL. */
 const char *event_describe(const struct event *event);
 

@@ -19,19 +19,10 @@ struct readout *selection_find_quantity(const struct selection *selection, const
     return NULL;
 }
 
-/* Counting these in user mode gives 0, with no error. */
-static bool happens_in_kernel(const struct event *event)
-{
-    return event->type == PERF_TYPE_TRACEPOINT ||
-           (event->type == PERF_TYPE_SOFTWARE && (event->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-                                                  event->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
-                                                  event->config == PERF_COUNT_SW_CGROUP_SWITCHES));
-}
-
 struct event selection_scoped(const struct selection *selection, struct event event)
 {
     enum mode mode = selection->request->mode;
-    if (happens_in_kernel(&event) || (event.kind == EVENT_OTHER && !event.has_scope))
+    if (event_happens_in_kernel(&event) || (event.kind == EVENT_OTHER && !event.has_scope))
         mode = MODE_BOTH;
     else if (event.has_scope)
         return event;

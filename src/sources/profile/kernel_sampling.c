@@ -66,12 +66,6 @@ static void set_scope(const struct kernel_sampling *sampling, struct perf_event_
                                                 : mode == MODE_USER;
 }
 
-static bool happens_only_in_kernel(const struct perf_event_attr *attr)
-{
-    return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-                                                attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
-}
-
 static struct obstacle open_member(struct kernel_sampling *sampling, const struct event *event)
 {
     cpu_set_t cpus;
@@ -87,7 +81,7 @@ static struct obstacle open_member(struct kernel_sampling *sampling, const struc
     event_fill_attr(event, attr);
     if (!event->has_scope)
         set_scope(sampling, attr);
-    if (happens_only_in_kernel(attr) && !event->has_scope)
+    if (event_happens_in_kernel(event) && !event->has_scope)
         attr->exclude_kernel = 0;
     /* With a period in its samples, a software event would be sampled every time. */
     if (attr->freq)
