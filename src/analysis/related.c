@@ -10,48 +10,39 @@ enum {
     MAX_RESULTS_SEARCHED = 200
 };
 
-/* One run can see several builds at a path, as a configure script does. */
-static bool has_only_other_builds(const struct result *result, const struct module *wanted)
+static void add_build(GHashTable *builds, const char *name, const char *version)
 {
-    bool has_path = false;
-    for (guint i = 1; *wanted->path == '/' && i < result->modules->len; i++) {
-        const struct module *module = &result_module(result, i)->module;
-        if (!g_str_equal(module->path, wanted->path))
-            continue;
-        if (g_strcmp0(module->build_id, wanted->build_id) == 0)
-            return false;
-        has_path = true;
-    }
-    return has_path;
+    g_hash_table_insert(builds, g_strdup(name), NULL);
+    g_hash_table_insert(builds, g_strjoin("\n", name, version ?: "", NULL), (void *)name);
 }
 
-static bool has_only_other_contents(const struct result *result, const struct fingerprint *wanted)
+/* The name of each binary, and that with each version: its build ID, and its checksum. One run can
+ * see several at a path, as a configure script does. The latter lead to the name. */
+static GHashTable *list_builds(const struct result *result)
 {
-    bool has_path = false;
+    GHashTable *builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 1; i < result->modules->len; i++) {
+        const struct module *module = &result_module(result, i)->module;
+        if (*module->path == '/')
+            add_build(builds, module->path, module->build_id);
+    }
     for (guint i = 0; i < result->fingerprints->len; i++) {
         const struct fingerprint *file =
             &g_array_index(result->fingerprints, struct fingerprint, i);
-        if (!g_str_equal(file->path, wanted->path))
-            continue;
-        if (file->checksum == wanted->checksum)
-            return false;
-        has_path = true;
+        g_autofree char *checksum = g_strdup_printf("%u", file->checksum);
+        if (g_hash_table_contains(builds, file->path))
+            add_build(builds, file->path, checksum);
     }
-    return has_path;
+    return builds;
 }
 
 static bool builds_differ(const struct result *a, const struct result *b)
 {
-    for (guint i = 1; i < a->modules->len; i++) {
-        if (has_only_other_builds(b, &result_module(a, i)->module))
-            return true;
-    }
-    for (guint i = 0; i < a->fingerprints->len; i++) {
-        const struct fingerprint *own = &g_array_index(a->fingerprints, struct fingerprint, i);
-        bool is_binary = false;
-        for (guint number = 1; number < a->modules->len; number++)
-            is_binary |= g_str_equal(own->path, result_module(a, number)->module.path);
-        if (is_binary && has_only_other_contents(b, own))
+    g_autoptr(GHashTable) own = list_builds(a), others = list_builds(b);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, own);
+    for (void *build, *name; g_hash_table_iter_next(&iterator, &build, &name);) {
+        if (name && g_hash_table_contains(others, name) && !g_hash_table_contains(others, build))
             return true;
     }
     return false;
@@ -124,7 +115,9 @@ struct error *results_find_latest(const char *directory, GPtrArray **ret)
     SCOPED(result) struct result *newest = NULL;
     TRY(saved_results_list(directory, &paths));
     TRY(result_open(paths->pdata[0], &newest));
-    for (guint i = 0; i < MIN(paths->len, MAX_RESULTS_SEARCHED); i++) {
+    g_hash_table_add(ways, way_of_measuring(newest));
+    g_ptr_array_add(chosen, g_strdup(paths->pdata[0]));
+    for (guint i = 1; i < MIN(paths->len, MAX_RESULTS_SEARCHED); i++) {
         SCOPED(result) struct result *result = NULL;
         error_destroy(result_open(paths->pdata[i], &result)); /* nobody asked for a damaged one */
         if (result && !results_differ(newest, result) &&
