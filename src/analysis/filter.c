@@ -2,11 +2,7 @@
 
 #include "analysis/functions.h"
 #include "base/suggest.h"
-
-static bool fits(const char *pattern, const char *name)
-{
-    return name && g_pattern_match_simple(pattern, name);
-}
+#include "symbols/module_pattern.h"
 
 static bool fits_thread(const struct result *result, uint32_t number, const char *pattern,
                         const char **name)
@@ -15,17 +11,16 @@ static bool fits_thread(const struct result *result, uint32_t number, const char
     *name = thread->name ?: result_process(result, thread->process)->name ?: "thread";
     g_autofree char *id = g_strdup_printf("%d", thread->tid);
     g_autofree char *whole = thread_title(result, number);
-    return fits(pattern, *name) || g_str_equal(pattern, id) || g_str_equal(pattern, whole);
+    return g_pattern_match_simple(pattern, *name) || g_str_equal(pattern, id) ||
+           g_str_equal(pattern, whole);
 }
 
-/* libc and libc.so stand for libc.so.6. */
 static bool fits_module(const struct result *result, uint32_t number, const char *pattern,
                         const char **name)
 {
     const struct stored_module *module = result_module(result, number);
     *name = module->name;
-    g_autofree char *library = g_strconcat(pattern, strstr(pattern, ".so") ? ".*" : ".so*", NULL);
-    return fits(pattern, *name) || fits(library, *name) || fits(pattern, module->module.path);
+    return module_pattern_matches(pattern, module->module.path);
 }
 
 static struct error *

@@ -48,6 +48,7 @@ static void store_request(const struct plan *plan, struct store *store)
     if (!request_attaches(request))
         store_input(store);
     store_list(store, "only", request->only);
+    store_list(store, "module", request->covered_modules);
     store_list(store, "keep_env", request->kept_variables);
     store_list(store, "process", request->included_processes);
     store_list(store, "skip_process", request->excluded_processes);

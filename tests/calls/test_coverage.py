@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -84,6 +85,29 @@ def test_choosing_modules(assay):
     assert list(flags(report, "module", "functions")) == ["libc.so.6"]
     report = assay.measure("coverage", "/bin/true", options=["--module", "absent"])
     assert report["totals"]["functions.total"]["source"] == "unavailable"
+
+
+@pytest.mark.parametrize("pattern, names", [
+    ("libc.so", ["libc.so.6"]), ("tr?e*", ["true.1"]), ("./true.1", ["true.1"]),
+    ("link/true.1", ["true.1"]), ("*/libc.so.6", ["libc.so.6"]), ("true", []), ("*x86_64*", []),
+])
+def test_a_module_is_named_as_in_reports(assay, tmp_path, pattern, names):
+    shutil.copy("/bin/true", tmp_path / "true.1")
+    (tmp_path / "link").symlink_to(".")
+    result = assay.record("coverage", "./true.1", options=["--module", pattern]).result
+    rows = assay.report(result, "module")["rows"]
+    assert [row["module"] for row in rows if row["values"].get("functions.total")] == names
+    done = assay("report", result, "--by", "module", "--module", pattern, "--format", "json",
+                 status=0 if names else 2)
+    assert not names or [row["module"] for row in json.loads(done.stdout)["rows"]] == names
+
+
+def test_other_modules_cannot_be_compared(assay):
+    own, libc = (assay.record("coverage", "/bin/true", options=options).result
+                 for options in ([], ["--module", "libc"]))
+    report = json.loads(assay("diff", own, libc, "--format", "json", status=None).stdout)
+    assert not report["comparable"] and report["findings"][0]["id"] == "different-module"
+    assert "module setting" in assay("merge", own, libc, status=2).stderr
 
 
 def test_repeats_cover_a_place_once(assay, compile_program):

@@ -49,9 +49,8 @@ static const char *event_name(const struct result *result, guint index)
 static struct error *require_alike(const struct result *first, const struct result *other)
 {
     static const char *const settings[] = {
-        "model", "cpu",   "in_flight", "false_sharing", NARROWING_SETTINGS,
-        "mode",  "paths", "timed",     "repeatable",    "scope",
-        NULL
+        "model", "cpu",   "in_flight",  "false_sharing", NARROWING_SETTINGS, "mode",
+        "paths", "timed", "repeatable", "scope",         "module",           NULL
     };
     const struct run *a = result_run(first, 1), *b = result_run(other, 1);
     TRY(require_equal(first, other, "measurement", a->measurement, b->measurement));

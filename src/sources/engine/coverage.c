@@ -1,10 +1,9 @@
 #include "sources/engine/coverage.h"
 
-#include <fnmatch.h>
-
 #include "base/containers.h"
 #include "store/address_set.h"
 #include "symbols/binary.h"
+#include "symbols/module_pattern.h"
 
 enum flag {
     FUNCTIONS,
@@ -160,13 +159,8 @@ static void cover(struct coverage *coverage, struct trail *trail)
 
 static bool is_named(const struct request *request, const struct code_module *module)
 {
-    g_autofree char *name = g_path_get_basename(module->path);
     FOR_EACH_NAME (pattern, request->covered_modules) {
-        g_autofree char *any_version = g_strconcat(pattern, ".*", NULL);
-        g_autofree char *path =
-            strchr(pattern, '/') ? g_canonicalize_filename(pattern, NULL) : NULL;
-        if (path ? !fnmatch(path, module->path, 0)
-                 : !fnmatch(pattern, name, 0) || !fnmatch(any_version, name, 0))
+        if (module_pattern_matches(pattern, module->path))
             return true;
     }
     return false;
