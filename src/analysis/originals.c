@@ -151,31 +151,41 @@ const struct source_text *originals_source(struct originals *originals, const ch
     return source;
 }
 
-static bool is_same_binary(const struct result *result, const struct module *module,
-                           const struct binary *binary)
+/* Returns what keeps its code from being shown, or NULL. Sets *ret_is_rewritten if all that is
+ * wrong is the fingerprint behind its build ID. */
+static const char *fault_of(const struct result *result, const struct module *module,
+                            const struct binary *binary, bool *ret_is_rewritten)
 {
-    if (module->build_id)
-        return g_strcmp0(module->build_id, binary_build_id(binary)) == 0;
-    size_t size;
-    const void *image = binary_image(binary, &size);
-    return check(result, fingerprint_of(module->path, image, size)) == SAME;
+    if (!binary)
+        return module->path[0] == '[' ? "has no file" : "cannot be read";
+    if (g_strcmp0(module->build_id, binary_build_id(binary)) != 0)
+        return "has changed since the run";
+    g_autofree char *name = fingerprint_name_of_binary(module->path, module->build_id);
+    enum state state = check(result, fingerprint_of_binary(name, binary));
+    if (!module->build_id && state != SAME)
+        return "has changed since the run";
+    if (!binary_is_x86_64(binary))
+        return "is not x86-64 code";
+    *ret_is_rewritten = state == CHANGED;
+    return *ret_is_rewritten ? "has been written since the run, under the same build ID" : NULL;
 }
 
-static struct program_file *open_program(const struct result *result, const struct module *module)
+static struct program_file *open_program(const struct originals *originals,
+                                         const struct module *module)
 {
     struct program_file *program = g_new0(struct program_file, 1);
     program->binary =
         g_str_equal(module->path, "[vdso]") ? binary_open_vdso() : binary_open(module->path, NULL);
-    const char *complaint =
-        !program->binary ? module->path[0] == '[' ? "has no file" : "cannot be read"
-        : !is_same_binary(result, module, program->binary) ? "has changed since the run"
-        : !binary_is_x86_64(program->binary)               ? "is not x86-64 code"
-                                                           : NULL;
-    if (complaint) {
+    bool is_rewritten = false;
+    const char *fault = fault_of(originals->result, module, program->binary, &is_rewritten);
+    if (!fault)
+        return program;
+    if (!is_rewritten || !originals->search.accepts_changes)
         g_clear_pointer(&program->binary, binary_close);
-        program->notice =
-            g_strdup_printf("%s %s, so its code is not disassembled.", module->path, complaint);
-    }
+    program->notice = g_strdup_printf("%s %s, so its %s.", module->path, fault,
+                                      program->binary ? "instructions may be wrong"
+                                      : is_rewritten  ? "code is not disassembled; --force shows it"
+                                                      : "code is not disassembled");
     return program;
 }
 
@@ -184,8 +194,7 @@ const struct program_file *originals_program(struct originals *originals, uint32
     struct program_file *program =
         g_hash_table_lookup(originals->programs, GUINT_TO_POINTER(module));
     if (!program) {
-        program =
-            open_program(originals->result, &result_module(originals->result, module)->module);
+        program = open_program(originals, &result_module(originals->result, module)->module);
         g_hash_table_insert(originals->programs, GUINT_TO_POINTER(module), program);
     }
     return program;

@@ -12,7 +12,7 @@ struct source_text {
 
 struct program_file {
     struct binary *binary; /* NULL if it cannot be shown */
-    char *notice;          /* a sentence that says why not */
+    char *notice;          /* a sentence that says why not, or why it may be wrong; or NULL */
 };
 
 struct source_search {

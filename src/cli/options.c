@@ -59,7 +59,7 @@ static const struct option_spec specs[] = {
     { " annotate ", "disassembly", 0, FLAG, FIELD(shows_code), NULL, "show only the instructions" },
     { " annotate ", "context", 0, TEXT, FIELD(context), "LINES", "lines to show around those that have code; the default is 3" },
     { " report annotate ", "source-dir", 0, LIST, FIELD(source_directories), "DIRECTORY", "also look for source files here; may be repeated" },
-    { " annotate ", "force", 0, FLAG, FIELD(force), NULL, "show source files though they have changed" },
+    { " annotate ", "force", 0, FLAG, FIELD(force), NULL, "show source files though they have changed, and code that may have been patched" },
     { " annotate ", "format", 0, TEXT, FIELD(format), "FORMAT", "text (the default) or json" },
     { " export ", "format", 0, TEXT, FIELD(format), "FORMAT", "pprof, callgrind, folded, speedscope, lcov or lcov2" },
     { " diff ", "format", 0, TEXT, FIELD(format), "FORMAT", "text (the default), markdown, json, csv or html" },

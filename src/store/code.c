@@ -126,13 +126,14 @@ GString *code_pack_lines(struct code *code)
     return code->binary && binary_has_own_lines(code->binary) ? pack(code, visit_line) : NULL;
 }
 
-GArray *code_fingerprint_files(const struct code *code)
+GArray *code_fingerprint_files(const struct code *code, GStringChunk *strings)
 {
     GArray *files = g_array_new(false, false, sizeof(struct fingerprint));
-    if (code->binary && !binary_build_id(code->binary)) {
-        size_t size;
-        const void *image = binary_image(code->binary, &size);
-        struct fingerprint file = fingerprint_of(code->path, image, size);
+    if (code->binary) {
+        g_autofree char *name =
+            fingerprint_name_of_binary(code->path, binary_build_id(code->binary));
+        struct fingerprint file =
+            fingerprint_of_binary(g_string_chunk_insert(strings, name), code->binary);
         g_array_append_val(files, file);
     }
     g_autoptr(GList) paths = code->source_files ? g_hash_table_get_keys(code->source_files) : NULL;

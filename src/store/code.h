@@ -31,6 +31,6 @@ void code_name(struct code *code, uint64_t start, uint64_t end, const char *symb
 GString *code_pack_functions(struct code *code);
 GString *code_pack_lines(struct code *code);
 
-/* Returns struct fingerprint: of the source files of those lines, and of a binary that has no build
- * ID. */
-GArray *code_fingerprint_files(const struct code *code);
+/* Returns struct fingerprint: of the binary, whose name goes into `strings`, and of the source
+ * files of those lines. */
+GArray *code_fingerprint_files(const struct code *code, GStringChunk *strings);

@@ -23,6 +23,7 @@ struct store *store_create(struct output *output)
     store->weights = g_array_new(false, false, sizeof(struct weight));
     store->quantity_numbers = g_hash_table_new(g_str_hash, g_str_equal);
     store->settings = g_hash_table_new(g_str_hash, g_str_equal);
+    store->fingerprints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     store->form_set = record_set_create();
     store->scope_set = record_set_create();
     store->values = g_string_new(NULL);
@@ -48,6 +49,7 @@ void store_destroy(struct store *store)
     g_array_unref(store->weights);
     g_hash_table_destroy(store->quantity_numbers);
     g_hash_table_destroy(store->settings);
+    g_hash_table_destroy(store->fingerprints);
     record_set_destroy(&store->form_set);
     record_set_destroy(&store->scope_set);
     stack_tree_clear(&store->stacks);

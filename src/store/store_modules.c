@@ -5,6 +5,7 @@
 #include "base/shortage.h"
 #include "symbols/binary.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 uint32_t store_add_module(struct store *store, const char *path, struct binary *binary)
@@ -69,8 +70,11 @@ void store_add_fingerprints(struct store *store, const GArray *files)
 {
     for (guint i = 0; i < files->len; i++) {
         const struct fingerprint *it = &g_array_index(files, struct fingerprint, i);
-        tables_insert(&store->tables, TABLE_FILES, "slui", it->path, it->size, it->checksum,
-                      it->is_newer);
+        char *key =
+            g_strdup_printf("%" PRIu64 " %u %d %s", it->size, it->checksum, it->is_newer, it->path);
+        if (g_hash_table_add(store->fingerprints, key))
+            tables_insert(&store->tables, TABLE_FILES, "slui", it->path, it->size, it->checksum,
+                          it->is_newer);
     }
 }
 
@@ -97,7 +101,7 @@ static void write_names(struct store *store, uint32_t module)
     tables_insert_blob(&store->tables, BLOB_FUNCTIONS, module, functions);
     if (lines)
         tables_insert_blob(&store->tables, BLOB_LINES, module, lines);
-    g_autoptr(GArray) files = code_fingerprint_files(code_of(store, module));
+    g_autoptr(GArray) files = code_fingerprint_files(code_of(store, module), store->strings);
     store_add_fingerprints(store, files);
     code_clear(code_of(store, module));
 }

@@ -30,6 +30,7 @@ struct store {
     GArray *labels;                       /* by number */
     GArray *weights;
     GHashTable *quantity_numbers, *settings;
+    GHashTable *fingerprints; /* those that are stored, as text: merged results repeat them */
     struct record_set form_set, scope_set;
     struct stack_tree stacks;
 

@@ -94,6 +94,24 @@ const void *binary_image(const struct binary *binary, size_t *ret_size)
     return elf_rawfile(binary->file->elf, ret_size);
 }
 
+const void *binary_code(const struct binary *binary, size_t *ret_size)
+{
+    size_t size;
+    const char *image = binary_image(binary, &size);
+    uint64_t start = size, end = 0;
+    for (guint i = 0; i < binary->segments->len; i++) {
+        const GElf_Phdr *segment = &g_array_index(binary->segments, GElf_Phdr, i);
+        if (segment->p_flags & PF_X) {
+            start = MIN(start, segment->p_offset);
+            end = MAX(end, MIN(size, segment->p_offset + segment->p_filesz));
+        }
+    }
+    /* A linker may put the header there too, and strip changes that. */
+    start = MAX(start, MIN(size, binary->file->header.e_ehsize));
+    *ret_size = end > start ? end - start : 0;
+    return image + start;
+}
+
 int64_t binary_modified_ns(const struct binary *binary)
 {
     return modified_ns_of(&binary->file->status);

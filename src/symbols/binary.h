@@ -31,6 +31,8 @@ const char *binary_build_id(const struct binary *binary); /* lower-case hexadeci
 /* The whole file, and when it was last written. */
 const void *binary_image(const struct binary *binary, size_t *ret_size);
 int64_t binary_modified_ns(const struct binary *binary);
+/* The part of it from the first byte of code to the last. */
+const void *binary_code(const struct binary *binary, size_t *ret_size);
 /* A file is mapped, so what is written over it, as cp does, changes what an open binary holds. */
 bool binary_was_overwritten(const struct binary *binary);
 bool binary_is_x86_64(const struct binary *binary);

@@ -108,6 +108,28 @@ def test_changed_files_are_not_shown(assay, tmp_path, build_id):
     assert {it["text"] for it in main["instructions"]} == {None} and line_with(main, "return 0")
 
 
+@pytest.mark.parametrize("measurement, padding", [("count", 0), ("profile", 0), ("count", 9 << 20)])
+def test_a_patched_binary_is_not_shown(assay, tmp_path, compile_program, measurement, padding):
+    program = tmp_path / "a"
+    shutil.copy(compile_program(f'''__asm__(".text; .zero {padding} + 1");
+        volatile int sink;
+        int main(void) {{ for (int i = 0; i < 100000000; i++) sink = 0x12345678; }}''',
+                                "-Wl,--build-id"), program)
+    result = assay.record(measurement, program).result
+    assert annotate(assay, result, "main")["notices"] == []
+    if not padding:
+        subprocess.run(["strip", program], check=True)
+        assert annotate(assay, result, "main")["notices"] == []
+
+    program.write_bytes(program.read_bytes().replace(b"\x78\x56\x34\x12", b"\x79\x56\x34\x12"))
+    main = annotate(assay, result, "main")
+    assert "under the same build ID" in main["notices"][0]
+    assert {it["text"] for it in main["instructions"]} == {None}
+    forced = annotate(assay, result, "main", "--force")
+    assert "may be wrong" in forced["notices"][0]
+    assert any("12345679" in it["text"] for it in forced["instructions"])
+
+
 def test_an_inlined_function_names_its_holder(assay, compile_program):
     program = compile_program(
         """volatile int sink;

@@ -142,9 +142,9 @@ void annotation_add_code(struct annotations *all, struct annotation *annotation)
         g_array_set_size(instructions, 0);
         g_array_append_vals(instructions, out->data, out->len);
         mark_targets(instructions, targets);
-    } else {
-        names_add(&annotation->notices, program->notice);
     }
+    if (program->notice)
+        names_add(&annotation->notices, program->notice);
     for (guint i = 0; i < instructions->len; i++) {
         struct annotated_instruction *it = instruction_at(instructions, i);
         struct span stored;
