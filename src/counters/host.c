@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static bool read_text(const char *path, char *text, size_t capacity)
@@ -23,6 +24,16 @@ long host_number(const char *path, long otherwise)
 {
     char text[32];
     return read_text(path, text, sizeof(text)) ? strtol(text, NULL, 10) : otherwise;
+}
+
+int64_t host_monotonic_offset_ns(void)
+{
+    char text[128];
+    if (!read_text("/proc/self/timens_offsets", text, sizeof(text)))
+        return 0;
+    char *at = text + strcspn(text, " ");
+    int64_t seconds = strtoll(at, &at, 10);
+    return seconds * 1000000000 + strtoll(at, NULL, 10);
 }
 
 static void skip_spaces(const char **text)

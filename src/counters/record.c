@@ -8,6 +8,7 @@ enum {
     BRANCH_WORDS = 3,
     BRANCH_HAS_COUNTERS = 1 << 19, /* PERF_SAMPLE_BRANCH_COUNTERS, from Linux 6.8 */
     MAX_BUILD_ID = 20,
+    MINOR_NUMBERS = 1 << 20,
     TRAILER_FIELDS = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
                      PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
 };
@@ -67,10 +68,7 @@ static void take_ids_and_cpu(struct cursor *cursor, uint64_t fields, struct reco
     if (fields & PERF_SAMPLE_ID)
         record->id = take_word(cursor);
     take_word_if(cursor, fields & PERF_SAMPLE_STREAM_ID);
-    if (fields & PERF_SAMPLE_CPU) {
-        record->cpu = (int32_t)take_half(cursor);
-        take_half(cursor);
-    }
+    take_word_if(cursor, fields & PERF_SAMPLE_CPU);
 }
 
 static void take_counters(struct cursor *cursor, uint64_t format, struct record_counters *ret)
@@ -79,8 +77,8 @@ static void take_counters(struct cursor *cursor, uint64_t format, struct record_
     unsigned extras = has_id + !!(format & PERF_FORMAT_LOST);
     const record_word *first = take(cursor, 1, WORD);
     ret->count = is_group && first ? *first : 1;
-    ret->enabled_ns = take_word_if(cursor, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
-    ret->running_ns = take_word_if(cursor, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
+    take_word_if(cursor, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
+    take_word_if(cursor, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
     ret->stride = is_group + extras;
     const record_word *rest = take(cursor, ret->count, (size_t)ret->stride * WORD);
     ret->values = is_group ? rest : first;
@@ -94,10 +92,12 @@ static void take_registers(struct cursor *cursor, uint64_t mask, struct record_r
         ret->values = take(cursor, __builtin_popcountll(mask), WORD);
 }
 
+/* A sample for which the PMU had no branches has their count, and no index. */
 static void take_branches(struct cursor *cursor, uint64_t fields, struct record_sample *sample)
 {
     sample->branch_count = take_word(cursor);
-    take_word_if(cursor, fields & PERF_SAMPLE_BRANCH_HW_INDEX);
+    if (sample->branch_count || cursor->at < cursor->end)
+        take_word_if(cursor, fields & PERF_SAMPLE_BRANCH_HW_INDEX);
     sample->branches = take(cursor, sample->branch_count, (size_t)BRANCH_WORDS * WORD);
     if (fields & BRANCH_HAS_COUNTERS)
         take(cursor, sample->branch_count, WORD);
@@ -132,10 +132,8 @@ static void take_sample(struct cursor *cursor, const struct perf_event_attr *att
         sample->chain_length = take_word(cursor);
         sample->chain = take(cursor, sample->chain_length, WORD);
     }
-    if (fields & PERF_SAMPLE_RAW) {
-        sample->raw_size = take_half(cursor);
-        sample->raw = take(cursor, sample->raw_size, 1);
-    }
+    if (fields & PERF_SAMPLE_RAW)
+        take(cursor, take_half(cursor), 1);
     if (fields & PERF_SAMPLE_BRANCH_STACK)
         take_branches(cursor, attr->branch_sample_type, sample);
     if (fields & PERF_SAMPLE_REGS_USER)
@@ -145,10 +143,6 @@ static void take_sample(struct cursor *cursor, const struct perf_event_attr *att
     sample->weight = take_word_if(cursor, fields & PERF_SAMPLE_WEIGHT_TYPE);
     if (fields & PERF_SAMPLE_WEIGHT_STRUCT)
         sample->weight &= UINT32_MAX;
-    take_word_if(cursor, fields & PERF_SAMPLE_DATA_SRC);
-    take_word_if(cursor, fields & PERF_SAMPLE_TRANSACTION);
-    if (fields & PERF_SAMPLE_REGS_INTR)
-        take_registers(cursor, attr->sample_regs_intr, &sample->interrupt_registers);
 }
 
 /* Cuts the trailer off the end of the record. */
@@ -169,20 +163,26 @@ static void take_trailer(struct cursor *body, uint64_t fields, struct record *re
         record->id = take_word(&cursor);
 }
 
-static void take_file_identity(struct cursor *cursor, uint16_t misc, struct record_mapping *mapping)
+/* Many kernels leave the flag of a build ID on the record of an event that asked for none, if
+ * another event did. The small numbers of a device and a generation then give the record away. */
+static void take_file_identity(struct cursor *cursor, const struct perf_event_attr *attr,
+                               struct record *record)
 {
-    if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-        const uint8_t *size = take(cursor, 1, sizeof(uint32_t));
-        mapping->build_id = take(cursor, MAX_BUILD_ID, 1);
-        mapping->build_id_size = size && *size <= MAX_BUILD_ID ? *size : 0;
-        return;
+    struct record_mapping *mapping = &record->mapping;
+    const uint8_t *start = cursor->at;
+    uint64_t device = take_word(cursor), inode = take_word(cursor), generation = take_word(cursor);
+    bool may_be_inode = device >> 32 < MINOR_NUMBERS && generation <= UINT32_MAX;
+    if (!(record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) || (may_be_inode && !attr->build_id)) {
+        mapping->inode = inode;
+        mapping->generation = generation;
+    } else if ((uint8_t)device <= MAX_BUILD_ID) {
+        mapping->build_id_size = (uint8_t)device;
+        mapping->build_id = start + sizeof(uint32_t);
     }
-    take_word(cursor); /* the device */
-    mapping->inode = take_word(cursor);
-    mapping->generation = take_word(cursor);
 }
 
-static void take_mapping(struct cursor *cursor, struct record *record)
+static void take_mapping(struct cursor *cursor, const struct perf_event_attr *attr,
+                         struct record *record)
 {
     struct record_mapping *mapping = &record->mapping;
     take_thread(cursor, record);
@@ -191,7 +191,7 @@ static void take_mapping(struct cursor *cursor, struct record *record)
     mapping->offset = take_word(cursor);
     mapping->is_code = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
     if (record->type == PERF_RECORD_MMAP2) {
-        take_file_identity(cursor, record->misc, mapping);
+        take_file_identity(cursor, attr, record);
         mapping->is_code |= !!(take_half(cursor) & PROT_EXEC);
         take_half(cursor);
     }
@@ -199,6 +199,8 @@ static void take_mapping(struct cursor *cursor, struct record *record)
     record->type = PERF_RECORD_MMAP;
 }
 
+/* Only the trailer's time counts. A fork has one of its own even where samples and mappings have
+ * none, and would then be sorted after them. */
 static void take_side_band(struct cursor *cursor, const struct perf_event_attr *attr,
                            struct record *record)
 {
@@ -207,7 +209,7 @@ static void take_side_band(struct cursor *cursor, const struct perf_event_attr *
     switch (record->type) {
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
-        take_mapping(cursor, record);
+        take_mapping(cursor, attr, record);
         break;
     case PERF_RECORD_COMM:
         take_thread(cursor, record);
@@ -219,11 +221,6 @@ static void take_side_band(struct cursor *cursor, const struct perf_event_attr *
         record->other.pid = (int32_t)take_half(cursor);
         record->tid = (int32_t)take_half(cursor);
         record->other.tid = (int32_t)take_half(cursor);
-        record->time = take_word(cursor);
-        break;
-    case PERF_RECORD_SWITCH_CPU_WIDE:
-        record->other.pid = (int32_t)take_half(cursor);
-        record->other.tid = (int32_t)take_half(cursor);
         break;
     case PERF_RECORD_LOST:
         record->id = take_word(cursor);
@@ -231,16 +228,6 @@ static void take_side_band(struct cursor *cursor, const struct perf_event_attr *
         break;
     case PERF_RECORD_LOST_SAMPLES:
         record->lost = take_word(cursor);
-        break;
-    case PERF_RECORD_THROTTLE:
-    case PERF_RECORD_UNTHROTTLE:
-        record->time = take_word(cursor);
-        record->id = take_word(cursor);
-        take_word(cursor); /* the stream */
-        break;
-    case PERF_RECORD_READ:
-        take_thread(cursor, record);
-        take_counters(cursor, attr->read_format, &record->counters);
         break;
     default:
         break;
@@ -267,7 +254,7 @@ bool record_parse(const void *bytes, size_t size, const struct perf_event_attr *
     struct cursor cursor;
     if (!open_record(bytes, size, &header, &cursor))
         return false;
-    *ret = (struct record){ header.type, header.misc, .pid = -1, .tid = -1, .cpu = -1 };
+    *ret = (struct record){ header.type, header.misc, .pid = -1, .tid = -1 };
     if (header.type == PERF_RECORD_SAMPLE)
         take_sample(&cursor, attr, ret);
     else if (header.type < 64) /* from there on they are perf's own, with no trailer */

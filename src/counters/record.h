@@ -15,9 +15,9 @@ struct record_registers {
     const record_word *values; /* one for each bit of the attr's mask, lowest first */
 };
 
-/* PERF_SAMPLE_READ and PERF_RECORD_READ. Use record_counter. */
+/* PERF_SAMPLE_READ. Use record_counter. */
 struct record_counters {
-    uint64_t count, enabled_ns, running_ns;
+    uint64_t count;
     const record_word *values, *ids; /* `ids` is NULL without PERF_FORMAT_ID */
     unsigned stride;
 };
@@ -28,11 +28,9 @@ struct record_sample {
     struct record_counters counters;
     uint64_t chain_length;
     const record_word *chain; /* innermost first, with PERF_CONTEXT_* marks */
-    uint64_t raw_size;
-    const uint8_t *raw;
     uint64_t branch_count;
     const record_word *branches; /* from, to and flags for each; newest first */
-    struct record_registers user_registers, interrupt_registers;
+    struct record_registers user_registers;
     uint64_t stack_size; /* the bytes that are valid */
     const uint8_t *stack;
     uint64_t weight; /* the latency of a load; the low half of PERF_SAMPLE_WEIGHT_STRUCT */
@@ -51,8 +49,8 @@ struct record_mapping {
 struct record {
     uint32_t type; /* PERF_RECORD_*; PERF_RECORD_MMAP2 comes as PERF_RECORD_MMAP */
     uint16_t misc;
-    /* What the record and its attr do not give is 0, or -1 for the first three. */
-    int32_t pid, tid, cpu;
+    /* What the record and its attr do not give is 0, or -1 for the first two. */
+    int32_t pid, tid;
     uint64_t time, id;
     union {
         struct record_sample sample;
@@ -60,9 +58,8 @@ struct record {
         const char *name; /* COMM; `misc` has PERF_RECORD_MISC_COMM_EXEC if it comes of an exec */
         struct {
             int32_t pid, tid;
-        } other;       /* FORK and EXIT: the parent. SWITCH_CPU_WIDE: the next or previous thread */
+        } other;       /* FORK and EXIT: the parent */
         uint64_t lost; /* LOST and LOST_SAMPLES */
-        struct record_counters counters; /* READ */
     };
 };
 
@@ -86,13 +83,13 @@ static inline uint64_t record_counter_id(const struct record_counters *counters,
     return counters->ids ? counters->ids[index * counters->stride] : 0;
 }
 
-/* Whether a sample was taken in user mode, of the host or a guest. */
 /* Its addresses are a guest machine's or a hypervisor's. */
 static inline bool record_is_foreign(const struct record *record)
 {
     return (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) >= PERF_RECORD_MISC_HYPERVISOR;
 }
 
+/* Whether a sample was taken in user mode, of the host or a guest. */
 static inline bool record_is_user(const struct record *record)
 {
     unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;

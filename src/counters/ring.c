@@ -8,11 +8,11 @@
 
 int ring_map(struct ring *ring, int descriptor, size_t size)
 {
-    size_t page = getpagesize(), data = size ? page : 0;
-    while (data && data * 2 <= size)
+    size_t page = getpagesize(), data = page;
+    while (data * 2 <= size)
         data *= 2;
-    void *joined = data ? malloc(UINT16_MAX) : NULL;
-    if (data && !joined)
+    void *joined = malloc(UINT16_MAX);
+    if (!joined)
         return -ENOMEM;
     for (;; data /= 2) {
         void *memory = mmap(NULL, page + data, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);

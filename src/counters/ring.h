@@ -13,7 +13,7 @@ struct ring {
 };
 
 /* `size` is rounded down to a power of two pages, and halved until the limit on locked memory
- * allows it. With 0 there is only the control page, for reading a counter from user space. */
+ * allows it. */
 int ring_map(struct ring *ring, int descriptor, size_t size);
 void ring_unmap(struct ring *ring); /* accepts all zero */
 

@@ -44,6 +44,7 @@ struct sampler {
     size_t thread_count, stream_count, member_count, identity_count, leader;
     bool starts_on_exec;
     int poller;
+    int64_t clock_offset_ns;
     struct sampler_health health;
     uint64_t dropped; /* by the PMU */
 };
@@ -68,8 +69,7 @@ static void complete_attr(const struct sampler *sampler, struct sampler_event *e
 {
     struct perf_event_attr *attr = &event->attr;
     attr->sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-    if (!(attr->sample_type & PERF_SAMPLE_READ))
-        attr->read_format = PERF_FORMAT_LOST;
+    attr->read_format = PERF_FORMAT_LOST;
     attr->sample_id_all = attr->use_clockid = 1;
     attr->clockid = CLOCK_MONOTONIC;
     attr->inherit = sampler->threads[0] != -1;
@@ -218,6 +218,7 @@ static struct obstacle set_up(struct sampler *sampler, const struct sampler_spec
     if (sampler->poller < 0)
         return obstacle_of_open(-EMFILE, &(struct perf_event_attr){ 0 },
                                 (struct counter_target){ 0 });
+    sampler->clock_offset_ns = host_monotonic_offset_ns();
     sampler->starts_on_exec = spec->starts_on_exec;
     sampler->thread_count = spec->thread_count ?: 1;
     sampler->threads = calloc(sampler->thread_count, sizeof(*sampler->threads));
@@ -244,9 +245,8 @@ static struct obstacle set_up(struct sampler *sampler, const struct sampler_spec
                                            .comm = 1,
                                            .comm_exec = 1,
                                            .task = 1,
-                                           .context_switch = spec->reports_switches,
                                        } };
-    return add_member(sampler, &side_band, spec->ring_size ?: 1);
+    return add_member(sampler, &side_band, spec->ring_size);
 }
 
 struct obstacle sampler_create(const struct sampler_spec *spec, struct sampler **ret)
@@ -304,8 +304,10 @@ static void advance(const struct sampler *sampler, struct stream *stream)
                                                sizeof(key), compare_identities);
         stream->next_member = found ? found->member : 0;
         if (record_parse(stream->header, size, &sampler->members[stream->next_member].attr,
-                         &stream->next))
+                         &stream->next)) {
+            stream->next.time += sampler->clock_offset_ns;
             return;
+        }
     }
 }
 
@@ -365,7 +367,7 @@ static uint64_t sum_word(const struct sampler *sampler, const struct member *mem
 {
     uint64_t sum = 0;
     for (size_t i = 0; i < place_count(sampler); i++) {
-        uint64_t words[5] = { 0 };
+        uint64_t words[2] = { 0 };
         int descriptor = member->places[i].descriptor;
         if (descriptor >= 0 && read(descriptor, words, sizeof(words)) > 0)
             sum += words[word];

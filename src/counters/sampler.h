@@ -18,7 +18,7 @@ struct sampler_spec {
     unsigned thread_count;
     const cpu_set_t *cpus; /* NULL for all that are online */
     bool starts_on_exec;
-    bool reports_data_mappings, reports_switches;
+    bool reports_data_mappings;
     bool omits_build_ids; /* mappings then have inodes, and an exec is 25 microseconds quicker */
     size_t ring_size;     /* for each CPU; all shrink alike to fit the limit on locked memory */
 };
@@ -57,5 +57,5 @@ struct sampler_health {
 
 struct sampler_health sampler_health(const struct sampler *sampler);
 
-/* What the event has counted, over all threads and CPUs. Not for one with PERF_FORMAT_GROUP. */
+/* What the event has counted, over all threads and CPUs. */
 uint64_t sampler_count(const struct sampler *sampler, int event);

@@ -35,21 +35,18 @@ static bool waits_in_fragile_call(const struct proc_tree *tree, struct proc_thre
            g_ascii_isdigit(*text) && !restarts(strtol(text, NULL, 10));
 }
 
-static bool child_signal_is_in(const struct proc_thread *thread, const char *key)
-{
-    return proc_thread_signals(thread, key) >> (SIGCHLD - 1) & 1;
-}
-
 bool bystander_is_at_risk(const struct proc_tree *tree, const struct proc_thread *to_stop)
 {
-    if (to_stop->process->live_threads < 2 || !proc_thread_has_children(to_stop) ||
-        child_signal_is_in(to_stop, "SigCgt") || child_signal_is_in(to_stop, "SigIgn") ||
-        child_signal_is_in(to_stop, "SigBlk"))
+    if (to_stop->process->live_threads < 2 || !proc_thread_has_children(to_stop))
+        return false;
+    struct proc_status status = proc_thread_status(to_stop);
+    if ((status.caught | status.ignored | status.blocked) & signal_bit(SIGCHLD))
         return false;
     for (guint i = 0; i < tree->live->len; i++) {
         struct proc_thread *other = tree->live->pdata[i];
         if (other->process == to_stop->process && other != to_stop &&
-            waits_in_fragile_call(tree, other) && !child_signal_is_in(other, "SigBlk"))
+            waits_in_fragile_call(tree, other) &&
+            !(proc_thread_status(other).blocked & signal_bit(SIGCHLD)))
             return true;
     }
     return false;

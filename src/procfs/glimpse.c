@@ -98,7 +98,9 @@ static bool interrupt(struct proc_tree *tree, struct proc_thread *thread)
             tree->stop_refusal = "ptrace is refused, or a debugger has the program";
         return false;
     }
-    ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+    /* If the attach waited for the thread's exec, that has the leader's number by now. */
+    if (ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0))
+        ptrace(PTRACE_INTERRUPT, thread->process->pid, 0, 0);
     if (!tree->interruptions++)
         tree->stop_refusal = NULL;
     thread->is_interrupted = true;
@@ -126,35 +128,6 @@ static void release(struct proc_tree *tree, const siginfo_t *stop, glimpse_recei
         receive(context, thread, &glimpse);
 }
 
-static bool status_names_us(const struct proc_thread *thread, const char *key)
-{
-    g_autofree char *pid = proc_thread_status(thread, key);
-    return pid && strtol(pid, NULL, 10) == getpid();
-}
-
-/* A thread that calls exec takes its leader's number, and will stop under that. */
-static bool is_traced_as_leader(const struct proc_tree *tree, const struct proc_thread *thread)
-{
-    const struct proc_thread *leader =
-        g_hash_table_lookup(tree->by_tid, GINT_TO_POINTER(thread->process->pid));
-    return leader && leader != thread && !leader->is_interrupted &&
-           status_names_us(leader, "TracerPid");
-}
-
-/* A traced thread's end goes to us first, and to its parent when we have taken it. That of our own
- * child stays for whoever waits for it. */
-static bool has_gone(const struct proc_tree *tree, const struct proc_thread *thread)
-{
-    siginfo_t end = { 0 };
-    if (waitid(P_PID, thread->tid, &end, WEXITED | WNOHANG | WNOWAIT | __WALL))
-        return !is_traced_as_leader(tree, thread);
-    if (!end.si_pid || end.si_code == CLD_TRAPPED)
-        return false;
-    if (thread->tid != thread->process->pid || !status_names_us(thread, "PPid"))
-        waitid(P_PID, thread->tid, &end, WEXITED | WNOHANG | __WALL);
-    return true;
-}
-
 /* Stops are looked at and not taken, so that the kernel still delivers a signal if we are killed.
  */
 static void collect(struct proc_tree *tree, int64_t patience_ns, glimpse_receiver *receive,
@@ -176,7 +149,7 @@ static void collect(struct proc_tree *tree, int64_t patience_ns, glimpse_receive
         }
         for (guint i = tree->interrupted->len; i-- > 0;) {
             struct proc_thread *thread = tree->interrupted->pdata[i];
-            if (has_gone(tree, thread)) {
+            if (seized_has_gone(tree, thread)) {
                 thread->is_interrupted = false;
                 g_ptr_array_remove_index_fast(tree->interrupted, i);
             }

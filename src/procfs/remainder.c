@@ -116,15 +116,16 @@ static bool advance_messages(uint64_t *vector_and_count, uint64_t done)
     return shorten(&vector_and_count[1], done);
 }
 
-/* A stream can take a part of a message, whose length a second call could not put right. */
-static bool was_sent_whole(pid_t tid, uint64_t address, struct remainder *scratch)
+/* A stream can take a part of a message, which then counts as sent. */
+static bool advance_last_message(pid_t tid, uint64_t address, struct remainder *ret)
 {
-    struct mmsghdr sent;
-    bool is_whole = proc_read_memory(tid, address, &sent, sizeof(sent)) == sizeof(sent) &&
-                    !advance_vector(tid, (uintptr_t)sent.msg_hdr.msg_iov, sent.msg_hdr.msg_iovlen,
-                                    sent.msg_len, scratch);
-    scratch->part_count = 0;
-    return is_whole;
+    uint64_t length_address = address + offsetof(struct mmsghdr, msg_len);
+    uint32_t sent;
+    if (proc_read_memory(tid, length_address, &sent, sizeof(sent)) != sizeof(sent) ||
+        !advance_message(tid, address, sent, ret))
+        return false;
+    ret->length_address = length_address;
+    return true;
 }
 
 /* recvmmsg leaves there what remains of its timeout. */
@@ -139,7 +140,7 @@ bool remainder_find(const struct proc_thread *thread, long number, const uint64_
                     uint64_t done, struct remainder *ret)
 {
     uint64_t *a = memcpy(ret->arguments, arguments, sizeof(ret->arguments));
-    ret->part_count = 0;
+    ret->part_count = ret->length_address = 0;
     ret->has_message = false;
     switch (number) {
     case SYS_getrandom:
@@ -163,9 +164,12 @@ bool remainder_find(const struct proc_thread *thread, long number, const uint64_
                takes_all(thread, a[0]);
     case SYS_recvmsg:
         return receives_all(thread, a[0], a[2]) && advance_message(thread->tid, a[1], done, ret);
-    case SYS_sendmmsg:
-        return advance_messages(a + 1, done) && !(a[3] & MSG_DONTWAIT) && takes_all(thread, a[0]) &&
-               was_sent_whole(thread->tid, a[1] - sizeof(struct mmsghdr), ret);
+    case SYS_sendmmsg: {
+        bool has_more = advance_messages(a + 1, done);
+        return (advance_last_message(thread->tid, a[1] - sizeof(struct mmsghdr), ret) ||
+                has_more) &&
+               !(a[3] & MSG_DONTWAIT) && takes_all(thread, a[0]);
+    }
     case SYS_recvmmsg:
         return advance_messages(a + 1, done) && !(a[3] & (MSG_DONTWAIT | MSG_WAITFORONE)) &&
                takes_all(thread, a[0]) && has_time_left(thread->tid, a[4]);

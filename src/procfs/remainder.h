@@ -13,6 +13,9 @@ struct remainder {
     bool has_message;
     struct msghdr message;
     struct iovec parts[UIO_MAXIOV];
+    /* If not 0, the call is sendmmsg, and the vector is the rest of the last message that it has
+     * counted. That is to be sent first, and added to the length here. */
+    uint64_t length_address;
 };
 
 /* The call `number` has returned `done`, which is positive. False if it might have done so anyway.

@@ -25,30 +25,49 @@ struct frame {
     uint64_t done, rdi, rsi, rdx, r10, r8, r9, flags, pc, sp;
 };
 
-/* Makes the call, adds what was done before, and returns as the program's own call would have. An
- * interrupted recvmmsg leaves the kernel's ERESTARTSYS in its socket, for the next call to take. */
-extern const char repair_finisher[FINISHER_ROOM];
+/* Below that while it finishes a message of sendmmsg. The registers are for the other messages. */
+struct message_frame {
+    uint64_t rsi, rdx, r10, length_address, left;
+};
+
+/* The finisher makes the call, adds what was done before, and returns as the program's own call
+ * would have. An interrupted recvmmsg leaves the kernel's ERESTARTSYS in its socket, for the next
+ * call to take. The message finisher lies before it, and goes on to it. */
+extern const char repair_message_finisher[FINISHER_ROOM], repair_finisher[FINISHER_ROOM];
+/* clang-format off */
 __asm__(".pushsection .rodata\n"
+        "repair_message_finisher:\n"
+        "    syscall\n"
+        "    pop %rsi; pop %rdx; pop %r10; pop %rcx; pop %r11\n"
+        "    test %rax, %rax\n"
+        "    js 1f\n"
+        "    add %eax, (%rcx)\n"
+        "    cmp %rax, %r11\n"
+        "    mov $0, %eax\n"
+        "    jne 1f\n"
+        "    mov $" G_STRINGIFY(SYS_sendmmsg) ", %eax\n"
+        "    jmp repair_finisher\n"
+        ".org repair_message_finisher + 64\n"
         "repair_finisher:\n"
         "    syscall\n"
         "    cmp $-512, %rax\n"
         "    jne 1f\n"
-        "    mov $" G_STRINGIFY(
-            SYS_recvmmsg) ", %eax\n"
-                          "    jmp repair_finisher\n"
-                          "1:\n"
-                          "    xor %ecx, %ecx\n"
-                          "    test %rax, %rax\n"
-                          "    cmovs %rcx, %rax\n"
-                          "    pop %rcx\n"
-                          "    add %rcx, %rax\n"
-                          "    pop %rdi; pop %rsi; pop %rdx; pop %r10; pop %r8; pop %r9\n"
-                          "    popfq\n"
-                          "    pop %rcx\n"
-                          "    pop %rsp\n"
-                          "    jmp *%rcx\n"
-                          ".org repair_finisher + 64\n"
-                          ".popsection\n");
+        "    mov $" G_STRINGIFY(SYS_recvmmsg) ", %eax\n"
+        "    jmp repair_finisher\n"
+        "1:\n"
+        "    xor %ecx, %ecx\n"
+        "    test %rax, %rax\n"
+        "    cmovs %rcx, %rax\n"
+        "    pop %rcx\n"
+        "    add %rcx, %rax\n"
+        "    pop %rdi; pop %rsi; pop %rdx; pop %r10; pop %r8; pop %r9\n"
+        "    popfq\n"
+        "    pop %rcx\n"
+        "    pop %rsp\n"
+        "    jmp *%rcx\n"
+        ".org repair_finisher + 64\n"
+        ".popsection\n");
+/* clang-format on */
 
 static uint64_t finisher_address(const struct proc_process *process)
 {
@@ -75,23 +94,24 @@ static bool poke(pid_t tid, uint64_t address, const void *bytes, size_t size)
     return true;
 }
 
-static bool room_holds(const struct proc_thread *thread, const char *bytes)
+static bool room_holds(pid_t tid, uint64_t address, const char *bytes)
 {
     char present[FINISHER_ROOM];
-    return proc_read_memory(thread->tid, finisher_address(thread->process), present,
-                            sizeof(present)) == sizeof(present) &&
+    return proc_read_memory(tid, address, present, sizeof(present)) == sizeof(present) &&
            !memcmp(present, bytes, sizeof(present));
 }
 
-static bool install_finisher(const struct proc_thread *thread)
+/* `code` goes `before` bytes ahead of the finisher's place. */
+static bool install(const struct proc_thread *thread, const char *code, size_t before)
 {
     static const char padding[FINISHER_ROOM];
-    if (room_holds(thread, repair_finisher))
+    if (room_holds(thread->tid, finisher_address(thread->process) - before, code))
         return true;
     /* It may have executed another program on its way to the stop. */
     proc_mappings_read(&thread->process->mappings, thread->tid);
-    return room_holds(thread, padding) &&
-           poke(thread->tid, finisher_address(thread->process), repair_finisher, FINISHER_ROOM);
+    uint64_t address = finisher_address(thread->process) - before;
+    return room_holds(thread->tid, address, padding) &&
+           poke(thread->tid, address, code, FINISHER_ROOM);
 }
 
 /* True if the thread is at the finisher's call, or just back from it. */
@@ -103,13 +123,15 @@ static bool read_frame(const struct proc_thread *thread, uint64_t pc, uint64_t s
            proc_read_memory(thread->tid, sp, ret, sizeof(*ret)) == sizeof(*ret);
 }
 
+/* The message finisher's own call may be the one that the finisher finishes. */
 void repair_hide(const struct proc_thread *thread, struct glimpse *glimpse)
 {
     struct frame frame;
-    if (read_frame(thread, glimpse->pc, glimpse->registers[GLIMPSE_SP], &frame)) {
-        glimpse->pc = frame.pc;
-        glimpse->registers[GLIMPSE_SP] = frame.sp;
-    }
+    uint64_t *pc = &glimpse->pc, *sp = &glimpse->registers[GLIMPSE_SP];
+    if (read_frame(thread, *pc, *sp, &frame))
+        *pc = frame.pc, *sp = frame.sp;
+    if (read_frame(thread, *pc + FINISHER_ROOM, *sp + sizeof(struct message_frame), &frame))
+        *pc = frame.pc, *sp = frame.sp;
 }
 
 /* Turns the return from the finisher's call into that from the program's, so that none nests. */
@@ -126,11 +148,8 @@ static void leave_finisher(const struct proc_thread *thread, struct user_regs_st
 /* Then the call would have been cut short without us. */
 static bool handler_is_due(const struct proc_thread *thread, int signal)
 {
-    uint64_t pending = proc_thread_signals(thread, "SigPnd") |
-                       proc_thread_signals(thread, "ShdPnd") |
-                       (signal ? UINT64_C(1) << (signal - 1) : 0);
-    return pending &&
-           pending & ~proc_thread_signals(thread, "SigBlk") & proc_thread_signals(thread, "SigCgt");
+    struct proc_status status = proc_thread_status(thread);
+    return (status.pending | signal_bit(signal)) & ~status.blocked & status.caught;
 }
 
 /* A vector or message is always the second argument. */
@@ -151,6 +170,21 @@ static bool push_vector(pid_t tid, struct remainder *rest, uint64_t *sp)
     return poke(tid, *sp, &rest->message, sizeof(rest->message));
 }
 
+/* Puts a sendmsg of the cut message before the finisher's call, for which `r` is set. */
+static bool push_message(const struct proc_thread *thread, const struct remainder *rest,
+                         uint64_t messages, struct user_regs_struct *r)
+{
+    struct message_frame frame = { messages, r->rdx, r->r10, rest->length_address };
+    for (size_t i = 0; i < rest->part_count; i++)
+        frame.left += rest->parts[i].iov_len;
+    r->rsp -= sizeof(frame);
+    r->rip -= FINISHER_ROOM;
+    r->rax = SYS_sendmsg;
+    r->rdx = r->r10;
+    return install(thread, repair_message_finisher, FINISHER_ROOM) &&
+           poke(thread->tid, r->rsp, &frame, sizeof(frame));
+}
+
 /* Only the last step, which sets the registers, changes what the thread will do. */
 static void finish_transfer(const struct proc_thread *thread, int signal, struct user_regs_struct r)
 {
@@ -159,8 +193,10 @@ static void finish_transfer(const struct proc_thread *thread, int signal, struct
     struct remainder rest;
     uint64_t sp = (r.rsp - RED_ZONE) & ~UINT64_C(15);
     if (!remainder_find(thread, (long)r.orig_rax, arguments, r.rax, &rest) ||
-        handler_is_due(thread, signal) || !install_finisher(thread) ||
-        (rest.part_count && !push_vector(thread->tid, &rest, &sp)))
+        handler_is_due(thread, signal) || !install(thread, repair_finisher, 0))
+        return;
+    uint64_t messages = rest.arguments[1];
+    if (rest.part_count && !push_vector(thread->tid, &rest, &sp))
         return;
     struct frame frame = { r.rax, r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9, r.eflags, r.rip, r.rsp };
     r.rsp = sp - sizeof(frame);
@@ -169,7 +205,8 @@ static void finish_transfer(const struct proc_thread *thread, int signal, struct
     r.orig_rax = NO_SYSCALL;
     r.rdi = rest.arguments[0], r.rsi = rest.arguments[1], r.rdx = rest.arguments[2];
     r.r10 = rest.arguments[3], r.r8 = rest.arguments[4], r.r9 = rest.arguments[5];
-    if (poke(thread->tid, r.rsp, &frame, sizeof(frame)))
+    if (poke(thread->tid, r.rsp, &frame, sizeof(frame)) &&
+        (!rest.length_address || push_message(thread, &rest, messages, &r)))
         ptrace(PTRACE_SETREGS, thread->tid, 0, &r);
 }
 

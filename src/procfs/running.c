@@ -4,7 +4,40 @@
 #include "procfs/stat.h"
 
 #include <glib.h>
+#include <stdlib.h>
 #include <unistd.h>
+
+bool running_is_visible(void)
+{
+    g_autofree char *self = g_file_read_link("/proc/self", NULL);
+    return self && strtol(self, NULL, 10) == getpid();
+}
+
+struct error *running_require_visible(void)
+{
+    return running_is_visible()
+               ? NULL
+               : error_create("mount it there, as 'unshare --mount-proc' does",
+                              "cannot follow threads: /proc is not that of this PID namespace");
+}
+
+static bool is_zombie(pid_t tid)
+{
+    struct proc_stat stat;
+    return proc_stat_read(tid, &stat) && stat.state == 'Z';
+}
+
+pid_t running_thread(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) threads = is_zombie(pid) ? g_dir_open(path, 0, NULL) : NULL;
+    for (const char *name; threads && (name = g_dir_read_name(threads));) {
+        pid_t tid = (pid_t)strtol(name, NULL, 10);
+        if (tid != pid)
+            return tid;
+    }
+    return pid;
+}
 
 /* Where a program has written over the end of its arguments, as some do to change their title, the
  * kernel reads on into the environment. */
@@ -30,9 +63,10 @@ bool running_program(pid_t pid, char **path, char ***command)
     g_autofree char *name = kernel_file_read(NULL, "/proc/%d/comm", pid);
     if (!name)
         return false;
-    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+    pid_t tid = running_thread(pid);
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", tid);
     *path = g_file_read_link(link, NULL) ?: g_strdup(g_strchomp(name));
-    g_auto(GStrv) arguments = running_command(pid);
+    g_auto(GStrv) arguments = running_command(tid);
     *command = g_strdupv(*arguments ? arguments : (char *[]){ *path, NULL });
     return true;
 }

@@ -15,3 +15,7 @@ void seizing_end(const struct sigaction *before);
 
 /* False, with errno, if it cannot. */
 bool seize(pid_t tid);
+
+/* Whether a seized thread will give no stop. Its end goes to us first, and to its parent when this
+ * has taken it. That of our own child stays for whoever waits for it. */
+bool seized_has_gone(const struct proc_tree *tree, const struct proc_thread *thread);

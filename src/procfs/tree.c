@@ -32,18 +32,28 @@ static char *thread_text(const struct proc_thread *thread, const char *name)
     return kernel_file_read(NULL, "%s", path);
 }
 
-char *proc_thread_status(const struct proc_thread *thread, const char *key)
+static const char *status_field(const char *text, const char *label)
 {
-    g_autofree char *text = thread_text(thread, "status");
-    g_autofree char *label = g_strconcat("\n", key, ":", NULL);
     const char *at = text ? strstr(text, label) : NULL;
-    return at ? g_strndup(at + strlen(label), strcspn(at + strlen(label), "\n")) : NULL;
+    return at ? at + strlen(label) : "";
 }
 
-uint64_t proc_thread_signals(const struct proc_thread *thread, const char *key)
+struct proc_status proc_thread_status(const struct proc_thread *thread)
 {
-    g_autofree char *text = proc_thread_status(thread, key);
-    return text ? strtoull(text, NULL, 16) : 0;
+    g_autofree char *text = thread_text(thread, "status");
+    struct proc_status status = {
+        .parent = (pid_t)strtol(status_field(text, "\nPPid:"), NULL, 10),
+        .tracer = (pid_t)strtol(status_field(text, "\nTracerPid:"), NULL, 10),
+        .own_tid = thread->tid,
+        .pending = strtoull(status_field(text, "\nSigPnd:"), NULL, 16) |
+                   strtoull(status_field(text, "\nShdPnd:"), NULL, 16),
+        .blocked = strtoull(status_field(text, "\nSigBlk:"), NULL, 16),
+        .ignored = strtoull(status_field(text, "\nSigIgn:"), NULL, 16),
+        .caught = strtoull(status_field(text, "\nSigCgt:"), NULL, 16),
+    };
+    for (const char *at = status_field(text, "\nNSpid:"); *at == '\t';)
+        status.own_tid = (pid_t)strtol(at, (char **)&at, 10);
+    return status;
 }
 
 bool proc_thread_has_children(const struct proc_thread *thread)
@@ -82,15 +92,6 @@ void proc_process_need_mappings(const struct proc_tree *tree, const struct proc_
     int64_t checked_ns = thread->process->checked_ns;
     if (!checked_ns || tree->refreshed_ns - checked_ns > MAPPINGS_LIFE_NS)
         read_mappings(tree, thread->process, thread->tid);
-}
-
-const struct proc_mapping *proc_process_locate(const struct proc_tree *tree,
-                                               struct proc_process *process, uint64_t address)
-{
-    if (!proc_mappings_find(&process->mappings, address) &&
-        process->checked_ns != tree->refreshed_ns)
-        read_mappings(tree, process, process->pid);
-    return proc_mappings_find(&process->mappings, address);
 }
 
 bool proc_process_look_again(const struct proc_tree *tree, const struct proc_thread *thread,
@@ -145,21 +146,24 @@ static bool read_stat(struct proc_tree *tree, struct proc_thread *thread)
     char text[1024];
     struct proc_stat stat;
     if (!proc_thread_read(tree, thread, PROC_STAT, text, sizeof(text)) ||
-        !proc_stat_parse(text, &stat) || stat.state == 'Z' || stat.state == 'X')
+        !proc_stat_parse(text, &stat))
+        return false;
+    struct proc_process *process = thread->process;
+    process->counted_threads = stat.fields[STAT_THREADS];
+    process->was_threaded |= process->counted_threads > 1;
+    if (stat.state == 'Z' || stat.state == 'X')
         return false;
     memcpy(thread->name, stat.name, sizeof(thread->name));
     thread->state = stat.state;
-    thread->minor_faults = stat.fields[STAT_MINOR_FAULTS];
-    thread->major_faults = stat.fields[STAT_MAJOR_FAULTS];
     thread->system_ticks = stat.fields[STAT_SYSTEM_TICKS];
 
     /* These are 0 in the middle of an exec or an exit. */
     uint64_t code_end = stat.fields[STAT_CODE_END];
     uint64_t layout = code_end ? code_end * 31 + stat.fields[STAT_STACK_START] : 0;
-    struct proc_process *process = thread->process;
-    process->counted_threads = stat.fields[STAT_THREADS];
     if (!process->image || (layout && layout != process->layout)) {
         process->layout = layout;
+        process->is_32_bit =
+            stat.fields[STAT_STACK_START] && stat.fields[STAT_STACK_START] <= UINT32_MAX;
         read_program(thread);
     }
     return true;
@@ -191,11 +195,8 @@ void proc_thread_deepen(struct proc_thread *thread)
 static pid_t own_tid(const struct proc_tree *tree, pid_t tid)
 {
     struct proc_thread *thread = g_hash_table_lookup(tree->by_tid, GINT_TO_POINTER(tid));
-    if (thread && !thread->own_tid) {
-        g_autofree char *all = proc_thread_status(thread, "NSpid");
-        const char *last = all ? strrchr(all, '\t') : NULL;
-        thread->own_tid = last ? (pid_t)strtol(last, NULL, 10) : tid;
-    }
+    if (thread && !thread->own_tid)
+        thread->own_tid = proc_thread_status(thread).own_tid;
     return thread ? thread->own_tid : 0;
 }
 
@@ -214,6 +215,19 @@ struct proc_thread *proc_tree_find(const struct proc_tree *tree, const struct pr
     return NULL;
 }
 
+/* A thread that calls exec ends all others, and goes on under the leader's number with its own
+ * times. Only those tell, and the new program may not be loaded yet. */
+static bool was_replaced(const struct proc_tree *tree, const struct proc_thread *thread,
+                         uint64_t running_ns, bool has_new_program)
+{
+    const struct proc_process *process = thread->process;
+    uint64_t most_ns = tree->refreshed_ns - thread->last_seen_ns + LONGEST_TICK_NS;
+    return thread->tid == process->pid && thread->last_seen_ns &&
+           (process->live_threads > 1 || process->shrunk_ns >= thread->last_seen_ns) &&
+           (process->counted_threads == 1 || has_new_program) &&
+           running_ns - thread->times.running_ns > most_ns;
+}
+
 /* False if it has ended. */
 static bool update_thread(struct proc_tree *tree, struct proc_thread *thread)
 {
@@ -221,18 +235,21 @@ static bool update_thread(struct proc_tree *tree, struct proc_thread *thread)
     bool has_times = read_times(tree, thread, &times);
     thread->has_run = !has_times || !times.timeslices || thread->state == 'R' ||
                       memcmp(&times, &thread->times, sizeof(times)) != 0;
-    /* After another thread's exec, the leader's number has that thread's times. */
+    unsigned image = thread->process->image;
+    if (thread->has_run &&
+        (!read_stat(tree, thread) ||
+         was_replaced(tree, thread, times.running_ns, thread->process->image != image)))
+        return false;
+    /* They fall if a thread that was never seen has taken the number by an exec. */
     thread->times =
         (struct proc_times){ MAX(times.running_ns, thread->times.running_ns),
                              MAX(times.runnable_ns, thread->times.runnable_ns), times.timeslices };
-    if (thread->has_run && !read_stat(tree, thread))
-        return false;
     thread->last_seen_ns = tree->refreshed_ns;
     return true;
 }
 
-static bool add_thread(struct proc_tree *tree, struct proc_process *process, pid_t tid,
-                       int64_t unseen_ns)
+static struct proc_thread *add_thread(struct proc_tree *tree, struct proc_process *process,
+                                      pid_t tid, int64_t unseen_ns)
 {
     struct proc_thread *thread = g_new(struct proc_thread, 1);
     *thread = (struct proc_thread){ .process = process,
@@ -243,13 +260,13 @@ static bool add_thread(struct proc_tree *tree, struct proc_process *process, pid
                                     .files = { -1, -1, -1 } };
     if (!update_thread(tree, thread)) {
         destroy_thread(thread);
-        return false;
+        return NULL;
     }
     process->live_threads++;
     g_ptr_array_add(tree->threads, thread);
     g_ptr_array_add(tree->live, thread);
     g_hash_table_insert(tree->by_tid, GINT_TO_POINTER(tid), thread);
-    return true;
+    return thread;
 }
 
 static void find_threads(struct proc_tree *tree, struct proc_process *process, int64_t unseen_ns)
@@ -312,11 +329,25 @@ static bool may_have_grown(struct proc_tree *tree)
     return tree->searches_due > 0 && tree->searches_due--;
 }
 
+/* A thread that has gone may have the leader's number now, or have left unknown ones behind. */
+static void find_survivors(struct proc_tree *tree, struct proc_process *process, int64_t unseen_ns)
+{
+    struct proc_thread *leader = g_hash_table_lookup(tree->by_tid, GINT_TO_POINTER(process->pid));
+    if (process->was_threaded && (!leader || !leader->state) &&
+        (leader = add_thread(tree, process, process->pid, 0)))
+        leader->is_successor = true;
+    if (process->was_threaded && !process->live_threads)
+        find_threads(tree, process, unseen_ns);
+    if (!process->live_threads)
+        proc_mappings_clear(&process->mappings);
+}
+
 void proc_tree_refresh(struct proc_tree *tree)
 {
     int64_t before_ns = tree->refreshed_ns;
     tree->refreshed_ns = monotonic_ns();
     bool search = may_have_grown(tree);
+    g_autoptr(GSList) shrunk = NULL;
     guint kept = 0;
     for (guint i = 0; i < tree->live->len; i++) {
         struct proc_thread *thread = tree->live->pdata[i];
@@ -326,12 +357,16 @@ void proc_tree_refresh(struct proc_tree *tree)
         }
         thread->state = 0;
         close_files(thread);
-        if (!--thread->process->live_threads)
-            proc_mappings_clear(&thread->process->mappings);
+        thread->process->live_threads--;
+        if (thread->process->shrunk_ns != tree->refreshed_ns)
+            shrunk = g_slist_prepend(shrunk, thread->process);
+        thread->process->shrunk_ns = tree->refreshed_ns;
         if (thread->tid != thread->process->pid)
             g_hash_table_remove(tree->by_tid, GINT_TO_POINTER(thread->tid));
     }
     g_ptr_array_set_size(tree->live, (gint)kept);
+    for (const GSList *it = shrunk; it; it = it->next)
+        find_survivors(tree, it->data, before_ns);
     for (guint i = 0; search && i < tree->live->len; i++) {
         struct proc_thread *thread = tree->live->pdata[i];
         if (thread->process->counted_threads != thread->process->live_threads)

@@ -14,6 +14,7 @@ struct proc_process {
     char *path; /* of the last program that it ran, or its name if that is hidden */
     char **command;
     unsigned image; /* goes up at each exec */
+    bool is_32_bit;
     unsigned live_threads;
     int64_t first_seen_ns;
     struct proc_mappings mappings; /* as of the last glimpse */
@@ -22,6 +23,12 @@ struct proc_process {
     uint64_t layout;          /* changes at an exec */
     int64_t checked_ns;       /* when the mappings were last read; 0 after an exec */
     unsigned counted_threads; /* by the kernel, when one last ran */
+    bool was_threaded;
+    int64_t shrunk_ns; /* of the last refresh that found a thread gone */
+};
+
+enum {
+    LONGEST_TICK_NS = 10000000
 };
 
 /* What the scheduler has accounted. A running thread's figures lag by up to a clock tick. */
@@ -44,9 +51,11 @@ struct proc_thread {
     /* False if it has stayed blocked since the refresh before: the last glimpse still holds. */
     bool has_run;
     struct proc_times times;
-    uint64_t minor_faults, major_faults, system_ticks;
-    /* On CLOCK_MONOTONIC. It started after `unseen_ns`, which is 0 if it is older than the tree. */
+    uint64_t system_ticks;
+    /* On CLOCK_MONOTONIC. It started after `unseen_ns`, which is 0 if it is older than the tree or
+     * a successor. */
     int64_t unseen_ns, first_seen_ns, last_seen_ns;
+    bool is_successor;  /* it has the leader's number by an exec, and its times from before that */
     size_t stack_limit; /* bytes that a glimpse copies; raise it if a stack was longer */
     void *user;
 
@@ -76,7 +85,6 @@ struct proc_tree {
     int newest_pid_file, newest_pid, searches_due, descriptor_limit;
 };
 
-/* Raises assay's limit of open files, so call it after launch_hold. */
 struct proc_tree *proc_tree_create(pid_t root);
 void proc_tree_destroy(struct proc_tree *tree); /* accepts NULL */
 DEFINE_SCOPED(proc_tree, proc_tree_destroy)
@@ -90,10 +98,6 @@ int64_t proc_tree_own_cpu_ns(const struct proc_tree *tree);
 
 /* Reads the mappings unless they are recent. Most short processes end before any are needed. */
 void proc_process_need_mappings(const struct proc_tree *tree, const struct proc_thread *thread);
-
-/* The mapping that holds `address`, or NULL. Reads the mappings again if none does. */
-const struct proc_mapping *proc_process_locate(const struct proc_tree *tree,
-                                               struct proc_process *process, uint64_t address);
 
 /* Reads the mappings of the thread's process again, unless they are younger than `patience_ns`.
  * Returns whether its code has changed. */
@@ -114,8 +118,18 @@ void proc_thread_deepen(struct proc_thread *thread);
 bool proc_thread_read(const struct proc_tree *tree, struct proc_thread *thread, enum proc_file file,
                       char *text, size_t size);
 
-/* What follows "KEY:" in a thread's status file, for g_free; or NULL. */
-char *proc_thread_status(const struct proc_thread *thread, const char *key);
-uint64_t proc_thread_signals(const struct proc_thread *thread, const char *key); /* as "SigBlk" */
+/* From a thread's status file. If that is gone, `own_tid` is the tid and all else is 0. */
+struct proc_status {
+    pid_t parent, tracer;
+    pid_t own_tid;                              /* in its PID namespace */
+    uint64_t pending, blocked, ignored, caught; /* signals, by signal_bit */
+};
+
+struct proc_status proc_thread_status(const struct proc_thread *thread);
+
+static inline uint64_t signal_bit(int signal)
+{
+    return signal ? UINT64_C(1) << (signal - 1) : 0;
+}
 
 bool proc_thread_has_children(const struct proc_thread *thread);

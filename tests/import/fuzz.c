@@ -29,7 +29,7 @@ static struct error *try_file(const struct import *import, const struct importer
     SCOPED(store) struct store *store = store_create(output);
     TRY(importer->read(import, store));
     const char *const none[] = { NULL };
-    struct report report = { .columns = none, .limit = -1 };
+    struct report report = { .columns = none, .limit = -1, .filter = { none, none, none } };
     SCOPED(summary) struct summary *summary = NULL;
     FILE *sink = fopen("/dev/null", "we");
     if (store_commit(store) || summary_open(output->path, none, &summary) ||

@@ -238,12 +238,12 @@ def test_a_long_import_shows_progress_on_a_terminal(assay, record, shapes):
 
 
 USER, GUEST_KERNEL = 2, 4
-SAMPLE_READ, SAMPLE_CALLCHAIN = 1 << 4, 1 << 5
+SAMPLE_TIME, SAMPLE_READ, SAMPLE_CALLCHAIN, SAMPLE_BRANCHES = 1 << 2, 1 << 4, 1 << 5, 1 << 11
 
 
-def piped(assay, fields, records, inherit=False):
+def piped(assay, fields, records, inherit=False, branch_fields=0):
     """Imports a pipe of one event, whose id is 7 and whose samples start with ip, pid and tid."""
-    attr = struct.pack("IIQQQQQ", 1, 64, 2, 1, 3 | fields, 4, inherit << 1).ljust(64, b"\0")
+    attr = struct.pack("IIQQQQQ24xQ", 1, 80, 2, 1, 3 | fields, 4, inherit << 1, branch_fields)
     data = b"PERFILE2" + struct.pack("Q", 16)
     for kind, misc, body in [(64, 0, attr + struct.pack("Q", 7)), *records]:
         data += struct.pack("IHH", kind, misc, 8 + len(body)) + body
@@ -271,3 +271,62 @@ def test_a_chain_that_goes_on_in_a_later_record_is_cut(assay):
     chain = sample(1, 1, 4, kernel, 0xFFFFFFFF81000000, deferred, 12345)
     (row,) = piped(assay, SAMPLE_CALLCHAIN, [chain])["rows"]
     assert row["stack"].startswith("[cut];") and row["stack"].count(";") == 1
+
+
+def mapping(path, identity=bytes(24), misc=USER, start=0x10000, pid=1):
+    """An MMAP2 record of the whole file as code."""
+    name = os.fsencode(path).ljust(len(os.fsencode(path)) // 8 * 8 + 8, b"\0")
+    return 10, misc, struct.pack("IIQQQ24sII", pid, pid, start, 1 << 20, 0, identity, 5, 2) + name
+
+
+def user_sample(address, pid=1):
+    return 9, USER, struct.pack("QII", address, pid, pid)
+
+
+def sample_in(program, function):
+    symbols = subprocess.check_output(["nm", program], text=True).splitlines()
+    (address,) = [int(line.split()[0], 16) for line in symbols if line.endswith(f" {function}")]
+    return user_sample(0x10000 + address)
+
+
+def names(assay, records):
+    piped(assay, 0, records)
+    return [row["function"] for row in assay.report("imported")["rows"]]
+
+
+def test_a_fork_stays_in_its_place_where_samples_have_no_times(assay):
+    fork = 7, USER, struct.pack("IIIIQ", 2, 1, 2, 1, 12345)
+    report = piped(assay, 0, [mapping("/parent"), fork, user_sample(0x10000, pid=2)])
+    assert report["rows"][0]["module"].endswith("parent")
+
+
+def test_an_inode_is_not_taken_for_a_build_id_because_of_another_events_flag(assay, shapes):
+    host = 80, 0, struct.pack("QI68s", 3, 68, platform.node().encode())
+    identity = struct.pack("IIQQ", 8, 1, shapes.stat().st_ino, 0)
+    flagged = mapping(shapes, identity, USER | 1 << 14)
+    assert names(assay, [host, flagged, sample_in(shapes, "burn")]) == ["burn"]
+
+
+def test_a_guests_build_ids_are_not_the_hosts(assay, shapes):
+    def listed(misc, build_id):
+        return 67, misc, struct.pack("I24s4096s", 0, build_id, os.fsencode(shapes))
+
+    notes = subprocess.check_output(["readelf", "-n", shapes], text=True)
+    own = bytes.fromhex(notes.split("Build ID:")[1].split()[0])
+    records = [listed(USER, own), listed(5, b"x" * 20), mapping(shapes), sample_in(shapes, "burn")]
+    assert names(assay, records) == ["burn"]
+
+
+def test_a_32_bit_process_does_not_have_our_vdso(assay):
+    report = piped(assay, 0, [mapping("[vdso]", start=0xF7000000), user_sample(0xF7000800)])
+    assert report["rows"][0]["module"] == "[vdso32]"
+
+
+def test_the_sums_of_off_cpu_time_do_not_lengthen_the_run(assay):
+    samples = [sample(USER, 1, time) for time in (10**9, 3 * 10**9, 2**64 - 2**32)]
+    assert total(piped(assay, SAMPLE_TIME, samples), "time.wall") == 2
+
+
+def test_a_sample_without_branches_has_no_index_of_them(assay):
+    report = piped(assay, SAMPLE_BRANCHES, [sample(USER, 1, 0)], branch_fields=1 << 17)
+    assert total(report, "samples") == 1

@@ -260,3 +260,60 @@ def test_the_kernels_time_is_named_without_samples_of_it(assay, kernel_samples):
     report = assay.measure("profile", *copy, options=["--mode", "user"])
     kernel, = (row["values"]["time.cpu"] for row in report["rows"] if row["function"] == "[kernel]")
     assert total(report, "time.cpu") / 2 < kernel <= total(report, "time.system") + 1e-9
+
+
+def test_a_program_that_starts_while_records_are_lost_is_named(assay, kernel_samples, shapes):
+    script = f"""kill -STOP $PPID; "{shapes}" split 0.15; for i in $(seq 150); do /bin/true; done
+        "{shapes}" recursion 0.4 & sleep 0.05; kill -CONT $PPID; wait"""
+    one_processor = ["--pin", min(os.sched_getaffinity(0))]
+    report = assay.measure("profile", "sh", "-c", script, by="stack", options=one_processor)
+    assert total(report, "samples.lost") > 0
+    assert share_of_stacks(report, "_start", "main", "recurse", "burn") > 0.3
+    assert "children-still-running" not in findings(report)
+
+
+def test_a_time_namespace(assay, kernel_samples, shapes):
+    if not Path("/proc/self/ns/time").exists():
+        pytest.skip("this kernel has no time namespaces")
+    in_namespaces(assay, f"""unshare --time --monotonic -5 --fork \
+        "{assay.path}" profile -q -o late -- "{shapes}" split 0.3""")
+    assert total(assay.report("late"), "samples") == approx(300, rel=0.3)
+
+
+def test_a_proc_of_another_namespace_is_not_believed(assay):
+    in_namespaces(assay, f'! unshare --pid --fork "{assay.path}" wait -- true 2>complaint')
+    assert "--mount-proc" in (assay.directory / "complaint").read_text()
+
+
+@pytest.fixture
+def heir(compile_program):
+    return compile_program(PROGRAMS / "heir.c", "-pthread")
+
+
+def test_attaching_to_a_process_whose_first_thread_has_ended(assay, sampler, heir, no_perf):
+    target = subprocess.Popen([no_perf, "nothing", heir, "leave", "60", "true"])
+    try:
+        while Path(f"/proc/{target.pid}/stat").read_text().split()[2] != "Z":
+            time.sleep(0.01)
+        assay("profile", "-q", "-p", target.pid, "--duration", 0.2, "-o", "attached")
+    finally:
+        target.kill()
+        target.wait()
+    assert share(assay.report("attached"), "samples.inclusive", function="work") > 0.9
+
+
+@x86_only
+@pytest.mark.parametrize("measurement", ["profile", "wait"])
+@pytest.mark.parametrize("leader", ["leave", "stay"])
+def test_a_later_thread_executes_a_program(assay, sampler, heir, shapes, measurement, leader):
+    report = assay.measure(measurement, heir, leader, 0.2, shapes, "split", 0.2)
+    times = {row["function"]: row["values"] for row in report["rows"]}
+    for function in "work", "split":
+        assert times[function]["time.cpu.inclusive"] == approx(0.2, rel=0.45)
+
+
+@x86_only
+def test_an_attach_that_waits_for_an_exec_lets_go(assay, heir, no_perf):
+    script = f'for i in $(seq 40); do "{heir}" stay 0.012 true; done'
+    command = [no_perf, "perf", assay.path, "profile", "-q", "-F", "1000", "sh", "-c", script]
+    subprocess.run(command, cwd=assay.directory, check=True, timeout=60)

@@ -355,3 +355,17 @@ def test_no_interval_has_more_threads_than_there_are(assay, program):
     intervals = [row for row in report["rows"] if row["duration"]]
     queued = [row["values"]["time.runnable"] / row["duration"] for row in intervals]
     assert 0 < max(queued) <= 5
+
+
+def test_a_32_bit_programs_calls_are_not_read_by_our_numbers(assay, compile_program, can_stop):
+    sleeper = compile_program(""".globl _start
+        _start: push $100000000; push $0; mov %esp, %ebx; xor %ecx, %ecx
+        mov $162, %eax; int $0x80  # nanosleep, and sync in 64 bits
+        mov $1, %eax; xor %ebx, %ebx; int $0x80
+        """, "-m32", "-nostdlib", "-static", suffix=".S")
+    try:
+        subprocess.run(sleeper, check=True)
+    except OSError:
+        pytest.skip("this kernel runs no 32-bit programs")
+    totals = assay.totals("wait", sleeper)
+    assert totals["time.waiting.other"] > 0.05 > totals["time.waiting.file"]

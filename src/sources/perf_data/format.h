@@ -5,6 +5,9 @@
 #define PERF_MAGIC_FIRST "PERFFILE"
 #define PERF_MAGIC_SWAPPED "2ELIFREP"
 
+/* perf record --off-cpu gives its sums times from here on, so that they come last. */
+#define OFF_CPU_TIME (UINT64_MAX << 32)
+
 enum perf_own_record {
     OWN_RECORD_FIRST = 64,
     OWN_RECORD_ATTR = 64,

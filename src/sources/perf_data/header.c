@@ -54,7 +54,8 @@ static void take_build_id(struct perf_header *header, uint16_t misc, struct byte
     bytes_take(&body, 4); /* the pid of a guest machine */
     struct bytes id = bytes_take(&body, MAX_BUILD_ID_SIZE);
     size_t size = bytes_number(&body, 4) & UINT8_MAX;
-    if (body.failed)
+    /* A guest has other files at the same paths. */
+    if (body.failed || (misc & PERF_RECORD_MISC_CPUMODE_MASK) >= PERF_RECORD_MISC_GUEST_KERNEL)
         return;
     /* Old perf pads a shorter ID with zeros. */
     if (!(misc & MISC_HAS_BUILD_ID_SIZE)) {

@@ -153,6 +153,8 @@ static void take_sample(struct reader *reader, const struct perf_event *event,
                   stack_reader_place(&reader->tally.stacks, thread, record), sample->weight);
     if (!(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
         take_branches(reader, thread, record);
+    if (record->time >= OFF_CPU_TIME)
+        return;
     reader->first_time = reader->first_time ?: record->time;
     reader->last_time = MAX(reader->last_time, record->time);
 }

@@ -275,8 +275,8 @@ static void store_kernel_time(struct tally *tally, uint32_t quantity, double sam
     double ns = fmin(rest, (double)timeval_ns(outcome->usage.ru_stime));
     struct store *store = tally->stacks.store;
     if (ns >= 1 && !outcome->lacks_usage)
-        store_add_stack_value(store, 0, store_frame(store, 0, stack_reader_kernel(&tally->stacks)),
-                              quantity, (uint64_t)ns);
+        store_add_stack_value(store, 0, stack_reader_kernel_stack(&tally->stacks), quantity,
+                              (uint64_t)ns);
 }
 
 static void store_event(struct kernel_sampling *sampling, int number, const struct outcome *outcome)

@@ -1,4 +1,5 @@
 /* Runs the program natively and samples its stacks: through the kernel, or else by stopping it. */
+#include "procfs/running.h"
 #include "sources/profile/kernel_sampling.h"
 #include "sources/profile/stopping.h"
 
@@ -28,6 +29,8 @@ static struct error *check(const struct request *request)
 {
     if (request->cpu)
         return error_create("leave out --cpu", "samples are taken on the real CPU");
+    if (request_attaches(request))
+        TRY(running_require_visible());
     return request_check_access(request);
 }
 
@@ -53,6 +56,7 @@ static struct error *start(struct profiler *profiler, struct store *store)
     if (request->whole_system || request->mode > MODE_USER ||
         obstacle.kind == OBSTACLE_FOREIGN_PROCESS || obstacle.kind == OBSTACLE_NO_PROCESS)
         return error_create(obstacle.remedy, "cannot sample: %s", obstacle.cause);
+    TRY(running_require_visible());
     profiler->tree = proc_tree_create(profiler->launch.pid);
     stopping_init(&profiler->stopping, profiler->tree, request->frequency ?: STOPPING_FREQUENCY,
                   &profiler->tally);

@@ -40,7 +40,8 @@ static void take_glimpse(void *context, struct proc_thread *thread, const struct
     struct stopping *stopping = context;
     struct tally *tally = stopping->tally;
     struct tracker *tracker = tally->stacks.tracker;
-    proc_process_locate(stopping->tree, thread->process, glimpse->pc);
+    if (!proc_mappings_find(&thread->process->mappings, glimpse->pc))
+        proc_process_look_again(stopping->tree, thread, 0);
     struct tracked_thread *tracked = tracker_follow(tracker, thread);
     struct registers registers = glimpse_registers(glimpse);
     uint64_t *charged = charged_to(stopping, thread);

@@ -64,9 +64,14 @@ static void read_names_early(struct tracked_thread *thread, uint64_t pc, struct 
         binary_find_function(location.binary, location.address, &unused);
 }
 
-struct stack_frame stack_reader_kernel(struct stack_reader *reader)
+static struct stack_frame kernel_frame(struct stack_reader *reader)
 {
     return (struct stack_frame){ named_module(reader, &reader->kernel_module, "[kernel]") };
+}
+
+uint32_t stack_reader_kernel_stack(struct stack_reader *reader)
+{
+    return store_frame(reader->store, 0, kernel_frame(reader));
 }
 
 struct stack_frame stack_reader_place(struct stack_reader *reader, struct tracked_thread *thread,
@@ -76,7 +81,7 @@ struct stack_frame stack_reader_place(struct stack_reader *reader, struct tracke
         return (
             struct stack_frame){ named_module(reader, &reader->foreign_module, "[other machine]") };
     if (reader->folds_kernel && !record_is_user(sample))
-        return stack_reader_kernel(reader);
+        return kernel_frame(reader);
     /* A sample that skids across a system call has the mode of one side and the address of the
      * other. */
     bool is_torn = !record_is_user(sample) && space_find(thread->process->space, sample->sample.ip);

@@ -30,8 +30,8 @@ struct obstacle stack_copy_fit(const struct sampler *sampler, struct perf_event_
 
 bool attr_gives_stacks(const struct perf_event_attr *attr);
 
-/* All of the kernel, as one function. */
-struct stack_frame stack_reader_kernel(struct stack_reader *reader);
+/* All of the kernel, as one function that has no callers. */
+uint32_t stack_reader_kernel_stack(struct stack_reader *reader);
 
 /* Where the sample was taken. Code in no mapping gets the module "[unknown]". */
 struct stack_frame stack_reader_place(struct stack_reader *reader, struct tracked_thread *thread,

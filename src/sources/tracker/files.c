@@ -28,23 +28,21 @@ struct mapped_file *files_find(struct tracker *tracker, int32_t pid,
     if (!has_file(mapping->path))
         return NULL;
     g_autofree char *build_id = text_hex(mapping->build_id, mapping->build_id_size);
+    /* A 32-bit process has a vDSO of its own kind. perf's lists of build IDs call it this. */
+    bool is_vdso32 = g_str_equal(mapping->path, "[vdso]") && mapping->start <= UINT32_MAX;
+    const char *path = is_vdso32 ? "[vdso32]" : mapping->path;
     g_autofree char *key = g_strdup_printf("%s %" PRIu64 " %" PRIu64 " %s", build_id,
-                                           mapping->inode, mapping->generation, mapping->path);
+                                           mapping->inode, mapping->generation, path);
     struct mapped_file *file = g_hash_table_lookup(tracker->files, key);
     if (!file) {
         file = g_new(struct mapped_file, 1);
-        *file = (struct mapped_file){ tracker_keep(tracker, mapping->path),
+        *file = (struct mapped_file){ tracker_keep(tracker, path),
                                       *build_id ? tracker_keep(tracker, build_id) : NULL,
                                       mapping->inode, mapping->generation };
         g_hash_table_insert(tracker->files, g_steal_pointer(&key), file);
     }
     file->pid = pid;
     return file;
-}
-
-void mapped_file_destroy(void *file)
-{
-    g_free(file);
 }
 
 void tracker_set_build_id(struct tracker *tracker, const char *path, const char *build_id)
@@ -139,7 +137,7 @@ static struct location locate_in_file(struct tracker *tracker,
         store_name_by_offset(tracker->store, file->raw_module);
         if (!binary && !tracker->request)
             tracker->unnamed_files++;
-        if (!binary && tracker->request)
+        if (!binary && tracker->request && *file->path == '/')
             store_add_finding(tracker->store, "module-unnamed", SEVERITY_NOTE,
                               "Code in %s is shown by offset: that file has been removed or "
                               "changed, or is not an ELF file.",

@@ -25,6 +25,7 @@ struct tracker {
     int64_t started_ns;   /* on the real-time clock */
     int64_t recorded_ns;  /* when a recording from this machine was last written, or 0 */
     uint64_t latest_time; /* of a record */
+    unsigned losses;      /* how often a live ring has overflowed */
     GStringChunk *strings;
 
     GPtrArray *processes, *threads;
@@ -50,7 +51,6 @@ static inline const char *tracker_keep(struct tracker *tracker, const char *text
 /* NULL for a mapping that has no file. */
 struct mapped_file *files_find(struct tracker *tracker, int32_t pid,
                                const struct record_mapping *mapping);
-void mapped_file_destroy(void *file);
 /* The binary, opened on first use, or NULL. */
 struct binary *files_open(struct tracker *tracker, struct mapped_file *file);
 

@@ -3,7 +3,11 @@
 #include "base/kernel_file.h"
 #include "counters/host.h"
 #include "procfs/mappings.h"
+#include "procfs/running.h"
 #include "sources/tracker/state.h"
+
+#include <errno.h>
+#include <signal.h>
 
 static void destroy_process(void *pointer)
 {
@@ -28,7 +32,7 @@ struct tracker *tracker_create(struct store *store, const struct request *reques
         .by_pid = g_hash_table_new(NULL, NULL),
         .by_tid = g_hash_table_new(NULL, NULL),
         .followed = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, mapped_file_destroy),
+        .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .build_ids = g_hash_table_new(g_str_hash, g_str_equal),
         .data_labels = g_hash_table_new(NULL, NULL),
         .kernel_space = space_create(),
@@ -126,7 +130,7 @@ static struct tracked_thread *add_thread(struct tracker *tracker, struct tracked
     return tracker->recent = thread;
 }
 
-struct tracked_thread *tracker_thread(struct tracker *tracker, int32_t pid, int32_t tid)
+static struct tracked_thread *find_thread(struct tracker *tracker, int32_t pid, int32_t tid)
 {
     struct tracked_thread *thread = tracker->recent;
     if (!thread || thread->tid != tid)
@@ -188,7 +192,7 @@ static void take_mapping(struct tracker *tracker, int32_t pid, const struct reco
 
 static void take_name(struct tracker *tracker, const struct record *record)
 {
-    struct tracked_thread *thread = tracker_thread(tracker, record->pid, record->tid);
+    struct tracked_thread *thread = find_thread(tracker, record->pid, record->tid);
     struct tracked_process *process = thread->process;
     bool is_exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
     thread->name = tracker_keep(tracker, record->name);
@@ -239,33 +243,70 @@ void tracker_record(struct tracker *tracker, const struct record *record)
         take_fork(tracker, record);
     else if (record->type == PERF_RECORD_EXIT && record->pid == record->tid)
         find_process(tracker, record->pid)->has_ended = true;
+    else if (record->type == PERF_RECORD_LOST)
+        tracker->losses++;
+}
+
+static bool is_mapped(const struct tracked_process *process, const struct proc_mapping *mapping)
+{
+    const struct tracked_mapping *known = space_find(process->space, mapping->start);
+    return known && known->end >= mapping->end && known->is_code == mapping->is_executable &&
+           known->offset + (mapping->start - known->start) == mapping->offset &&
+           g_str_equal(known->path, mapping->path);
+}
+
+/* Returns whether the program's own file is among those that were not known. */
+static bool adopt_mappings(struct tracker *tracker, struct tracked_process *process,
+                           const char *program)
+{
+    struct proc_mappings mappings = { 0 };
+    bool is_new_program = false;
+    proc_mappings_read(&mappings, running_thread(process->pid));
+    process->awaits_program &= !proc_mappings_count(&mappings);
+    for (guint i = 0; i < proc_mappings_count(&mappings); i++) {
+        const struct proc_mapping *it = proc_mappings_at(&mappings, i);
+        if (is_mapped(process, it))
+            continue;
+        is_new_program |= it->is_executable && !g_strcmp0(it->path, program);
+        take_mapping(tracker, process->pid,
+                     &(struct record_mapping){ it->start, it->end - it->start, it->offset, it->path,
+                                               it->is_executable, .inode = it->inode });
+    }
+    proc_mappings_clear(&mappings);
+    return is_new_program;
 }
 
 static void adopt(struct tracker *tracker, pid_t pid)
 {
     struct tracked_process *process = find_process(tracker, pid);
     g_autofree char *path = NULL;
-    if (!process->path && running_program(pid, &path, &process->command)) {
+    g_auto(GStrv) command = NULL;
+    if (!running_program(pid, &path, &command))
+        return;
+    if (adopt_mappings(tracker, process, path) || !process->path) {
         g_autofree char *name = g_path_get_basename(path);
         process->name = tracker_keep(tracker, name);
         set_program(tracker, process, path);
+        g_strfreev(process->command);
+        process->command = g_steal_pointer(&command);
     }
     g_autofree pid_t *threads = NULL;
     for (int i = 0, count = host_threads(pid, &threads); i < count; i++) {
         g_autofree char *name = kernel_file_read(NULL, "/proc/%d/task/%d/comm", pid, threads[i]);
         if (name)
-            tracker_thread(tracker, pid, threads[i])->name =
-                tracker_keep(tracker, g_strchomp(name));
+            find_thread(tracker, pid, threads[i])->name = tracker_keep(tracker, g_strchomp(name));
     }
-    struct proc_mappings mappings = { 0 };
-    proc_mappings_read(&mappings, pid);
-    for (guint i = 0; i < proc_mappings_count(&mappings); i++) {
-        const struct proc_mapping *it = proc_mappings_at(&mappings, i);
-        take_mapping(tracker, pid,
-                     &(struct record_mapping){ it->start, it->end - it->start, it->offset, it->path,
-                                               it->is_executable, .inode = it->inode });
+}
+
+struct tracked_thread *tracker_thread(struct tracker *tracker, int32_t pid, int32_t tid)
+{
+    struct tracked_thread *thread = find_thread(tracker, pid, tid);
+    if (thread->process->known_losses != tracker->losses) {
+        thread->process->known_losses = tracker->losses;
+        if (running_is_visible())
+            adopt(tracker, pid);
     }
-    proc_mappings_clear(&mappings);
+    return thread;
 }
 
 void tracker_begin(struct tracker *tracker, const struct launch *launch)
@@ -310,12 +351,13 @@ void tracker_finish(struct tracker *tracker, const struct outcome *outcome)
     unsigned outliving = 0;
     for (guint i = 0; i < tracker->stored_processes->len; i++) {
         const struct tracked_process *it = tracker->stored_processes->pdata[i];
+        bool has_ended = it->has_ended || (tracker->losses && kill(it->pid, 0) && errno == ESRCH);
         struct process process = {
             .parent = it->parent && it->parent->number < it->number ? it->parent->number : 0,
             .pid = it->pid,
             .name = it->name,
             .command = (const char *const *)it->command,
-            .state = it->has_ended || !tracker->request || tracker->request->whole_system
+            .state = has_ended || !tracker->request || tracker->request->whole_system
                          ? PROCESS_UNKNOWN
                          : PROCESS_RUNNING,
             .unmeasured = it->is_included ? NULL : "left out by name",

@@ -23,6 +23,7 @@ struct tracked_process {
     bool has_ended;
 
     bool awaits_program;
+    unsigned known_losses; /* of the tracker's, those that /proc has made up for */
     bool has_own_program;  /* it is known to be more than a fork */
     uint64_t started_time; /* of the record of its exec, or 0 */
     uint32_t generated;    /* the module of its generated code, or 0 */
@@ -55,7 +56,8 @@ DEFINE_SCOPED(tracker, tracker_destroy)
  * with -p and -a, is read from /proc; start sampling first, so that no mapping is missed. */
 void tracker_begin(struct tracker *tracker, const struct launch *launch);
 
-/* Takes MMAP, COMM, FORK and EXIT records, and ignores the rest. */
+/* Takes MMAP, COMM, FORK, EXIT and LOST records, and ignores the rest. Any of those may be among
+ * the lost ones, so after a live loss each process is read from /proc when it next appears. */
 void tracker_record(struct tracker *tracker, const struct record *record);
 
 /* For a recording whose MMAP records have no build ID. It applies to files that no address has been

@@ -5,6 +5,7 @@
 #include "sources/wait/futex.h"
 
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 /* Newer architectures have only the successors of these. */
 #ifdef SYS_poll
@@ -47,7 +48,7 @@ static struct cause call_cause(const struct blocked *blocked)
     case SYS_wait4:
         return child_cause(blocked->tree, (pid_t)arguments[0]);
     case SYS_waitid:
-        return child_cause(blocked->tree, (pid_t)arguments[1]);
+        return child_cause(blocked->tree, arguments[0] == P_PID ? (pid_t)arguments[1] : 0);
     case SYS_clone: case SYS_clone3: OLD_CALL(vfork)
         return named(WAIT_CHILD, "a child's exec");
     case SYS_semop: case SYS_semtimedop:
@@ -86,5 +87,8 @@ struct cause cause_find(const struct blocked *blocked)
         return named(WAIT_STOPPED, state == 'T' ? "stopped by a signal" : "stopped by a debugger");
     if (blocked->glimpse->syscall == NO_SYSCALL)
         return named(WAIT_FILE, "page fault");
+    /* Its calls have other numbers. */
+    if (blocked->thread->process->is_32_bit)
+        return named(WAIT_OTHER, "a call of a 32-bit program");
     return call_cause(blocked);
 }

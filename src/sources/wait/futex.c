@@ -30,6 +30,7 @@ struct python_gil {
 };
 
 static const char changing_hands[] = "the lock was changing hands, or its holder has ended";
+static const char unrecorded[] = "this kind of lock records no owner";
 
 static struct proc_thread *thread_with_tid_at(const struct proc_tree *tree,
                                               const struct proc_thread *waiter, uint64_t address)
@@ -136,7 +137,7 @@ static struct cause join(const struct proc_thread *target)
 /* A low-level lock that no function's name tells of: in a stripped program, or inside libc. */
 static struct cause unnamed_lock(const struct blocked *blocked, uint64_t word)
 {
-    struct cause cause = object(blocked, WAIT_MUTEX, word, "this kind of lock records no owner");
+    struct cause cause = object(blocked, WAIT_MUTEX, word, unrecorded);
     pthread_mutex_t whole;
     if (!blocked_read(blocked, word, &whole, sizeof(whole)))
         return cause;
@@ -155,7 +156,6 @@ static struct cause unnamed_lock(const struct blocked *blocked, uint64_t word)
 
 struct cause futex_cause(const struct blocked *blocked)
 {
-    static const char unrecorded[] = "this kind of lock records no owner";
     const uint64_t *arguments = blocked->glimpse->arguments, word = arguments[0];
     uint32_t operation = arguments[1] & FUTEX_CMD_MASK, expected = arguments[2];
     bool is_low_level = operation == FUTEX_WAIT && expected == CONTENDED;

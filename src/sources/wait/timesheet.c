@@ -1,7 +1,6 @@
 #include "sources/wait/timesheet.h"
 
 enum {
-    LONGEST_TICK_NS = 10000000,
     SHORTEST_INTERVAL_NS = 10000000,
     MAX_INTERVALS = 128,
     FEWEST_INTERVALS = 16, /* to which many threads can reduce that, */
@@ -128,7 +127,8 @@ struct writer {
     struct store *store;
     struct coverage *coverage;
     uint32_t running, runnable, waiting, on_locks, holding, kinds[WAIT_KIND_COUNT];
-    uint32_t kernel, region, interval;
+    struct stack_reader *stacks;
+    uint32_t region, interval;
     uint32_t intervals[MAX_INTERVALS]; /* their labels, once they have values */
     struct split totals;
 };
@@ -189,16 +189,6 @@ static struct split split_life(const struct timesheet *sheet, uint64_t running_w
 static uint64_t share(uint64_t whole, uint64_t weight, uint64_t all_weights)
 {
     return (uint64_t)((unsigned __int128)whole * weight / MAX(all_weights, 1));
-}
-
-static uint32_t kernel_stack(struct writer *writer)
-{
-    if (!writer->kernel) {
-        uint32_t module = store_add_module(writer->store, "[kernel]", NULL);
-        store_name_code(writer->store, module, 0, 1, "[kernel]");
-        writer->kernel = store_frame(writer->store, 0, (struct stack_frame){ module });
-    }
-    return writer->kernel;
 }
 
 /* The name keeps intervals of different lengths apart when results are merged. */
@@ -269,7 +259,8 @@ static void store_sheet(struct writer *writer, const struct timesheet *sheet)
     writer->coverage->time_ns += split.running + split.runnable + split.waiting;
     /* Its time in the kernel must not be spread over its code. */
     if (sheet->lacks_kernel && sheet->thread->system_ticks && weights[0] < split.running) {
-        put(writer, thread, 0, kernel_stack(writer), writer->running, split.running - weights[0]);
+        put(writer, thread, 0, stack_reader_kernel_stack(writer->stacks), writer->running,
+            split.running - weights[0]);
         split.running = weights[0];
     }
     for (struct entry **it = entries; *it; it++) {
@@ -306,8 +297,10 @@ static uint64_t common_interval(const GPtrArray *sheets)
     return interval_ns;
 }
 
-void timesheets_store(const GPtrArray *sheets, struct store *store, struct coverage *coverage)
+void timesheets_store(const GPtrArray *sheets, struct stack_reader *stacks,
+                      struct coverage *coverage)
 {
+    struct store *store = stacks->store;
     const struct provenance running = { ORIGIN_SAMPLED, .samples = coverage->running_samples };
     const struct provenance blocked = { ORIGIN_SAMPLED, .samples = coverage->blocked_samples };
     struct writer writer = { store,
@@ -316,7 +309,8 @@ void timesheets_store(const GPtrArray *sheets, struct store *store, struct cover
                              store_quantity(store, "time.runnable", &running),
                              store_quantity(store, "time.waiting", &blocked),
                              store_quantity(store, "time.waiting_for_locks", &blocked),
-                             store_quantity(store, "time.holding", &blocked) };
+                             store_quantity(store, "time.holding", &blocked),
+                             .stacks = stacks };
     for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++) {
         g_autofree char *name = g_strconcat("time.waiting.", wait_kind_name(kind), NULL);
         writer.kinds[kind] = store_quantity(store, name, &blocked);

@@ -4,6 +4,7 @@
  * rest of its life it was blocked. Samples only share those times out among stacks and causes. */
 #pragma once
 
+#include "sources/samples/stacks.h"
 #include "sources/wait/cause.h"
 
 /* One for all waits on the same thing. */
@@ -60,7 +61,8 @@ struct coverage {
 };
 
 /* Declares the quantities, stores all sheets, and completes `coverage`. */
-void timesheets_store(const GPtrArray *sheets, struct store *store, struct coverage *coverage);
+void timesheets_store(const GPtrArray *sheets, struct stack_reader *stacks,
+                      struct coverage *coverage);
 
 /* Instead, one value for each thread, where it was last seen. */
 void timesheets_store_snapshot(const GPtrArray *sheets, struct store *store);

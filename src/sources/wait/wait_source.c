@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "counters/host.h"
 #include "counters/sampler.h"
+#include "procfs/running.h"
 #include "sources/samples/tally.h"
 #include "sources/wait/watcher.h"
 #include "store/lifecycle.h"
@@ -33,8 +34,7 @@ static struct error *check(const struct request *request)
                             request->measurement);
     if (is_snapshot(request) && !request->pid)
         return error_create("name one with -p", "--duration 0 needs a process that is running");
-    if (access("/proc/self/task", R_OK))
-        return error_create("mount /proc", "cannot follow threads without /proc");
+    TRY(running_require_visible());
     return request_check_access(request);
 }
 
@@ -205,7 +205,7 @@ static struct error *run(const struct request *request, struct store *store, str
     if (is_snapshot(request))
         store_snapshot(request, watcher);
     else
-        timesheets_store(watcher->sheets, store, &watcher->coverage);
+        timesheets_store(watcher->sheets, &watcher->running_stacks, &watcher->coverage);
     store_set_setting(store, "running_stacks", sampler ? "perf_event_open" : "ptrace");
     add_findings(watcher, obstacle);
     return NULL;

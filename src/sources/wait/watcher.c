@@ -80,11 +80,14 @@ static struct tracked_thread *follow(struct watcher *watcher, const struct proc_
 static struct timesheet *meet(struct watcher *watcher, struct proc_thread *thread)
 {
     struct proc_process *process = thread->process;
-    if (watcher->is_attached && process->parent && (!thread->unseen_ns || process->parent->user))
+    if (watcher->is_attached && process->parent && !thread->is_successor &&
+        (!thread->unseen_ns || process->parent->user))
         process->user = process;
     struct timesheet *sheet = sheet_of(watcher, follow(watcher, thread));
-    if (sheet->thread) /* its number has been given out again */
-        g_ptr_array_add(watcher->sheets, sheet = timesheet_create(sheet->tracked));
+    if (sheet->thread) { /* its number has passed to another thread */
+        sheet->tracked->user = NULL;
+        sheet = sheet_of(watcher, sheet->tracked);
+    }
     sheet->thread = thread;
     sheet->lacks_kernel = is_sampled(watcher, thread) && watcher->sampled->exclude_kernel;
     sheet->start_ns = watcher->started_ns;
@@ -92,7 +95,7 @@ static struct timesheet *meet(struct watcher *watcher, struct proc_thread *threa
         int64_t accounted = (int64_t)(thread->times.running_ns + thread->times.runnable_ns);
         sheet->start_ns =
             thread->first_seen_ns - MAX(accounted, (thread->first_seen_ns - thread->unseen_ns) / 2);
-    } else if (watcher->is_attached) {
+    } else if (watcher->is_attached || thread->is_successor) {
         sheet->earlier = thread->times;
         sheet->start_ns = thread->last_seen_ns;
     }

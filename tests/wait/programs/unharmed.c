@@ -44,6 +44,8 @@ static void *drain(void *unused)
         expect("pipe data", __builtin_memcmp(sent, received, SIZE), 0);
         expect("recv", recv(socket_ends[0], received, SIZE, MSG_WAITALL), SIZE);
         expect("socket data", __builtin_memcmp(sent, received, SIZE), 0);
+        expect("recv", recv(socket_ends[0], received, SIZE, MSG_WAITALL), SIZE);
+        expect("message data", __builtin_memcmp(sent, received, SIZE), 0);
     }
 }
 
@@ -80,6 +82,18 @@ static void move_batches(void)
     expect("getdents64", size, listed = listed ?: size);
     expect("write", write(ends[1], sent, SPLICED), SPLICED);
     expect("splice", splice(ends[0], NULL, file, &(off_t){ 0 }, SIZE, 0), SPLICED);
+}
+
+static void send_in_messages(void)
+{
+    struct iovec parts[] = { { sent, SIZE / 2 },
+                             { sent + SIZE / 2, 7 },
+                             { sent + SIZE / 2 + 7, SIZE / 2 - 7 } };
+    struct mmsghdr messages[] = { { { .msg_iov = parts, .msg_iovlen = 1 } },
+                                  { { .msg_iov = parts + 1, .msg_iovlen = 2 } } };
+    expect("sendmmsg to a stream", sendmmsg(socket_ends[1], messages, 2, 0), 2);
+    expect("the first length", messages[0].msg_len, SIZE / 2);
+    expect("the second length", messages[1].msg_len, SIZE / 2);
 }
 
 static void note_signal(int number)
@@ -126,8 +140,10 @@ int main(int argc, char **argv)
     for (double end = now() + strtod(argv[1], NULL); now() < end;) {
         expect("write", write(pipe_ends[1], sent, SIZE), SIZE);
         expect("send", send(socket_ends[1], sent, SIZE, 0), SIZE);
+        send_in_messages();
         expect("writev", writev(pipe_ends[1], parts, 2), SIZE);
         expect("sendmsg", sendmsg(socket_ends[1], &message, 0), SIZE);
+        send_in_messages();
         expect("read", read(zero, scratch, SIZE), SIZE);
         expect("getrandom", getrandom(scratch, SIZE / 4, 0), SIZE / 4);
         move_batches();
