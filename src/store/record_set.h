@@ -5,8 +5,10 @@
 #include <stdint.h>
 
 struct record_set {
-    GHashTable *numbers; /* by GString */
-    GString *bytes;      /* the records, in the order of their numbers */
+    GHashTable *numbers; /* by a record's size, and then its bytes */
+    GStringChunk
+        *keys;      /* together: as blocks of their own they broke up the heap of a long merge */
+    GString *bytes; /* the records, in the order of their numbers */
 };
 
 struct record_set record_set_create(void);

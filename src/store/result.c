@@ -284,6 +284,8 @@ static void clear_module(void *element)
     g_clear_pointer(&module->functions_by_symbol, g_hash_table_destroy);
     binary_close(module->debug_file);
     g_free(module->recent_lines);
+    g_free(module->function_index.firsts);
+    g_free(module->line_index.firsts);
 }
 
 static struct result *create(const char *path)

@@ -30,10 +30,10 @@ struct stored_module {
     struct module module;
     const char *name; /* the last part of its path */
     GArray *functions, *lines;
-    guint function_hint, line_hint; /* for spans_find */
-    int64_t lines_blob;             /* 0 if the result has none */
-    struct binary *debug_file;      /* where lines come from then */
-    struct span *recent_lines;      /* of those, by address */
+    struct span_index function_index, line_index;
+    int64_t lines_blob;        /* 0 if the result has none */
+    struct binary *debug_file; /* where lines come from then */
+    struct span *recent_lines; /* of those, by address */
     bool sought_debug_file;
     GHashTable *functions_by_symbol;
 };

@@ -44,7 +44,7 @@ bool result_find_line(const struct result *result, uint32_t module, uint64_t add
     struct stored_module *owner = &g_array_index(result->modules, struct stored_module, module);
     const struct span *span = owner->debug_file
                                   ? read_line(owner, address)
-                                  : spans_find(owner->lines, address, &owner->line_hint);
+                                  : spans_find(owner->lines, address, &owner->line_index);
     *ret = span ? *span : (struct span){ .end = owner->lines ? address + 1 : UINT64_MAX };
     return ret->name != NULL;
 }
@@ -54,7 +54,7 @@ static uint32_t find_levels(const struct result *result, struct place place, str
 {
     struct stored_module *owner =
         &g_array_index(result->modules, struct stored_module, place.module);
-    const struct span *span = spans_find(owner->lines, place.address, &owner->line_hint);
+    const struct span *span = spans_find(owner->lines, place.address, &owner->line_index);
     uint32_t count = 0;
     if (span) {
         const struct span *first = (const struct span *)owner->lines->data;

@@ -1,9 +1,5 @@
 #include "store/spans.h"
 
-enum {
-    NEARBY = 8
-};
-
 void span_packer_init(struct span_packer *packer)
 {
     *packer = (struct span_packer){ g_string_new(NULL), g_hash_table_new(NULL, NULL) };
@@ -64,24 +60,33 @@ GArray *spans_unpack(struct unpacker *in)
     return spans;
 }
 
-static int compare_address(const void *key, const void *element)
+/* firsts[i] is the first span that ends after the start of stretch i, or else the last span. */
+static void build_index(const struct span *all, guint count, struct span_index *index)
 {
-    uint64_t address = *(const uint64_t *)key;
-    const struct span *span = element;
-    return (address >= span->end) - (address < span->start);
+    while (index->shift < 63 && (all[count - 1].end - all[0].start) >> index->shift >= count)
+        index->shift++;
+    index->firsts = g_new(guint, count + 2);
+    guint stretch = 0;
+    for (guint i = 0; i < count; i++) {
+        while (all[i].end > all[0].start &&
+               stretch <= (all[i].end - 1 - all[0].start) >> index->shift)
+            index->firsts[stretch++] = i;
+    }
+    while (stretch < count + 2)
+        index->firsts[stretch++] = count - 1;
 }
 
-const struct span *spans_find(const GArray *spans, uint64_t address, guint *hint)
+const struct span *spans_find(const GArray *spans, uint64_t address, struct span_index *index)
 {
-    if (!spans || !spans->len)
+    const struct span *all = spans ? (const struct span *)spans->data : NULL;
+    if (!spans || !spans->len || address < all[0].start || address >= all[spans->len - 1].end)
         return NULL;
-    const struct span *all = (const struct span *)spans->data;
-    for (guint i = *hint; i < MIN(spans->len, *hint + NEARBY) && all[i].start <= address; i++) {
-        if (address < all[i].end)
-            return &all[*hint = i];
-    }
-    const struct span *found = bsearch(&address, all, spans->len, sizeof(*all), compare_address);
-    if (found)
-        *hint = found - all;
-    return found;
+    if (!index->firsts)
+        build_index(all, spans->len, index);
+    uint64_t stretch = (address - all[0].start) >> index->shift;
+    guint first = index->firsts[stretch];
+    /* Without the branches that bsearch would mispredict. */
+    for (guint count = index->firsts[stretch + 1] - first + 1; count > 1; count -= count / 2)
+        first += count / 2 & -(guint)(all[first + count / 2 - 1].end <= address);
+    return address >= all[first].start ? &all[first] : NULL;
 }

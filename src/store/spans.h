@@ -25,6 +25,13 @@ GString *span_packer_finish(struct span_packer *packer);
 /* Returns struct span, with strings that point into the input. Check in->failed. */
 GArray *spans_unpack(struct unpacker *in);
 
-/* The span that holds `address`, or NULL. Accepts a NULL list. `hint` starts as 0 and keeps where
- * the last one was, since most addresses follow the one before. */
-const struct span *spans_find(const GArray *spans, uint64_t address, guint *hint);
+/* Where each of as many equal stretches of addresses as there are spans begins in a list. Values
+ * come in the order in which their code first ran, and a search for each took a tenth of a report.
+ * All zero until it is first used; free `firsts` with g_free. */
+struct span_index {
+    guint *firsts;
+    unsigned shift;
+};
+
+/* The span that holds `address`, or NULL. Accepts a NULL list. */
+const struct span *spans_find(const GArray *spans, uint64_t address, struct span_index *index);
