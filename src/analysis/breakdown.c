@@ -19,14 +19,23 @@ static int compare_keys(const void *first, const void *second)
     return ORDER(a->key.number, b->key.number);
 }
 
-static struct error *create_rows(struct summary *summary, const struct grouping *grouping,
-                                 const char *const *names, struct breakdown **ret)
+static int compare_slices(const void *first, const void *second)
+{
+    const struct row *a = *(struct row *const *)first, *b = *(struct row *const *)second;
+    return ORDER(a->slice, b->slice);
+}
+
+struct error *breakdown_create_unranked(struct summary *summary, const struct grouping *grouping,
+                                        const char *const *names, const uint32_t *slice_of_run,
+                                        struct breakdown **ret)
 {
     SCOPED(breakdown) struct breakdown *breakdown = g_new(struct breakdown, 1);
-    *breakdown =
-        (struct breakdown){ summary, grouping, g_array_new(false, false, sizeof(struct column)),
-                            g_ptr_array_new_with_free_func(g_free),
-                            numbered_array_create(sizeof(struct slot)) };
+    *breakdown = (struct breakdown){ summary,
+                                     grouping,
+                                     g_array_new(false, false, sizeof(struct column)),
+                                     g_ptr_array_new_with_free_func(g_free),
+                                     numbered_array_create(sizeof(struct slot)),
+                                     .slice_of_run = slice_of_run };
     g_array_set_clear_func(breakdown->columns, column_clear);
     for (; grouping->locate && *names; names++)
         TRY(breakdown_add_column(breakdown, *names));
@@ -37,8 +46,17 @@ static struct error *create_rows(struct summary *summary, const struct grouping 
         long double value = breakdown_value(breakdown, row, 0);
         row->rank = isnan(value) ? -INFINITY : value;
     }
-    g_ptr_array_sort(breakdown->rows, grouping->is_ordered ? compare_keys : compare_rows);
+    if (slice_of_run)
+        g_ptr_array_sort(breakdown->rows, compare_slices);
     *ret = g_steal_pointer(&breakdown);
+    return NULL;
+}
+
+static struct error *create_rows(struct summary *summary, const struct grouping *grouping,
+                                 const char *const *names, struct breakdown **ret)
+{
+    TRY(breakdown_create_unranked(summary, grouping, names, NULL, ret));
+    g_ptr_array_sort((*ret)->rows, grouping->is_ordered ? compare_keys : compare_rows);
     return NULL;
 }
 

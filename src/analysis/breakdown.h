@@ -24,6 +24,8 @@ struct row {
     long double rank;            /* the first column's value */
     struct row *next_part;       /* in breakdown.parts: this row's largest part, or a part's next */
     uint32_t label, label_count; /* see struct site */
+    uint32_t slice;              /* see breakdown_create_unranked; else 0 */
+    uint32_t digest_hint;        /* while it is summed */
     uint64_t sums[];
 };
 
@@ -35,14 +37,23 @@ struct breakdown {
     GArray *slots;
     guint left_out; /* rows that a report has cut off, and their sum in the first column */
     long double left_out_sum;
-    struct breakdown *parts; /* by grouping->parts; or NULL */
-    struct paths *paths;     /* for rows by stack, and for inclusive values; or NULL */
+    struct breakdown *parts;      /* by grouping->parts; or NULL */
+    struct paths *paths;          /* for rows by stack, and for inclusive values; or NULL */
+    const uint32_t *slice_of_run; /* or NULL */
 };
 
 /* Of `names`, those become columns that the result has for rows. The first one sorts.
  * QUANTITY.inclusive counts a value once for each row that is anywhere on its stack. */
 MUST_CHECK struct error *breakdown_create(struct summary *summary, const struct grouping *grouping,
                                           const char *const *names, struct breakdown **ret);
+/* The same without parts, and in no order. `slice_of_run` is NULL, or puts each run, by its number,
+ * in a slice from 0 to the number of runs. A key then has a row in each slice, rows come by slice,
+ * and none is added for what only the totals have. */
+MUST_CHECK struct error *breakdown_create_unranked(struct summary *summary,
+                                                   const struct grouping *grouping,
+                                                   const char *const *names,
+                                                   const uint32_t *slice_of_run,
+                                                   struct breakdown **ret);
 void breakdown_destroy(struct breakdown *breakdown); /* accepts NULL */
 DEFINE_SCOPED(breakdown, breakdown_destroy)
 

@@ -1,6 +1,8 @@
 /* Sums a result's values into rows. */
 #include "analysis/breakdown_private.h"
 #include "analysis/call_graph.h"
+#include "analysis/digest.h"
+#include "analysis/groupings/code_grouping.h"
 #include "base/order.h"
 
 #include <math.h>
@@ -9,7 +11,9 @@ struct collector {
     struct breakdown *breakdown;
     const struct result *result;
     unsigned *slot_of_quantity;
-    GHashTable *rows;
+    GHashTable *rows;    /* those of `slice` */
+    GPtrArray *by_slice; /* each one's; NULL until it has any */
+    uint32_t slice;
     /* `row` holds from `place` up to `end`. */
     struct row *row;
     struct place place;
@@ -18,13 +22,44 @@ struct collector {
     uint64_t **path_sums; /* for each slot that is the `self` of another: by path */
     /* Executions that `owed` has yet to get, by form: many of a row's instructions are alike. */
     struct row *owed;
+    struct place owed_place;
     struct owed_form {
         uint64_t executions;
         bool is_listed; /* in `forms` */
+        uint32_t first_share, share_count;
     } * by_form;
+    struct weight *shares; /* those weights that a slot wants, with the slot for a quantity */
     uint32_t *forms, form_count;
-    bool *is_own_figure; /* by quantity; if no column has it, it must not even make a row */
+    struct digest *digest; /* that is being made, or NULL */
+    bool *is_own_figure;   /* by quantity; if no column has it, it must not even make a row */
 };
+
+static void enter_slice(struct collector *collector, uint32_t slice)
+{
+    void **rows = &collector->by_slice->pdata[slice];
+    collector->rows = *rows = *rows ?: g_hash_table_new(row_key_hash, row_key_equal);
+    collector->slice = slice;
+    collector->row = NULL;
+    collector->end = 0;
+}
+
+static inline void enter_run(struct collector *collector, uint64_t run)
+{
+    const uint32_t *slices = collector->breakdown->slice_of_run;
+    uint32_t slice = slices && run < collector->result->runs->len ? slices[run] : 0;
+    if (slice != collector->slice)
+        enter_slice(collector, slice);
+}
+
+static inline void enter_run_at(struct collector *collector, struct place place, bool is_own_figure)
+{
+    const struct result *result = collector->result;
+    if (collector->breakdown->slice_of_run)
+        enter_run(collector,
+                  is_own_figure
+                      ? place.address
+                      : result_process(result, result_process_in(result, place.scope))->run);
+}
 
 static struct row *row_for_key(struct collector *collector, struct row_key key, struct place place)
 {
@@ -33,6 +68,7 @@ static struct row *row_for_key(struct collector *collector, struct row_key key, 
         row = g_malloc0(sizeof(*row) + collector->breakdown->slots->len * sizeof(row->sums[0]));
         row->key = key;
         row->place = place;
+        row->slice = collector->slice;
         g_hash_table_add(collector->rows, row);
         g_ptr_array_add(collector->breakdown->rows, row);
     }
@@ -61,71 +97,96 @@ static inline struct row *row_at(struct collector *collector, struct place place
     return collector->row;
 }
 
-static void settle_executions(struct collector *collector)
+static uint64_t *sums_in_digest(struct collector *collector, struct row *row, struct place place)
 {
-    for (uint32_t i = 0; i < collector->form_count; i++) {
-        const struct stored_form *form = result_form(collector->result, collector->forms[i]);
-        struct owed_form *owed = &collector->by_form[collector->forms[i]];
-        for (uint32_t j = 0; j < form->weight_count; j++) {
-            const struct weight *weight = result_weight(collector->result, form->first_weight + j);
-            collector->owed->sums[collector->slot_of_quantity[weight->quantity]] +=
-                owed->executions * weight->amount;
-        }
-        *owed = (struct owed_form){ 0 };
-    }
-    collector->form_count = 0;
+    return collector->digest ? digest_sums(collector->digest, place, &row->digest_hint) : NULL;
 }
 
-static bool is_of_chosen_run(const struct collector *collector, struct place place,
-                             bool is_own_figure)
+static void settle_executions(struct collector *collector)
 {
-    const struct result *result = collector->result;
-    const bool *chosen = collector->breakdown->summary->chosen_runs;
-    if (!chosen)
-        return true;
-    uint64_t run = is_own_figure
-                       ? place.address
-                       : result_process(result, result_process_in(result, place.scope))->run;
-    return run < result->runs->len && chosen[run];
+    if (!collector->form_count)
+        return;
+    uint64_t *sums = collector->owed->sums;
+    uint64_t *digested = sums_in_digest(collector, collector->owed, collector->owed_place)
+                             ?: collector->refuse->sums;
+    for (uint32_t i = 0; i < collector->form_count; i++) {
+        struct owed_form *owed = &collector->by_form[collector->forms[i]];
+        for (uint32_t j = 0; j < owed->share_count; j++) {
+            struct weight share = collector->shares[owed->first_share + j];
+            sums[share.quantity] += owed->executions * share.amount;
+            digested[share.quantity] += owed->executions * share.amount;
+        }
+        owed->executions = 0;
+        owed->is_listed = false;
+    }
+    collector->form_count = 0;
 }
 
 static void collect_executions(void *context, struct place place, uint64_t executions,
                                const uint32_t *forms, size_t count)
 {
     struct collector *collector = context;
-    if (!is_of_chosen_run(collector, place, false))
-        return;
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || place.address >= collector->end) {
-            struct row *row = row_at(collector, place);
-            if (row != collector->owed)
-                settle_executions(collector);
+    const struct stored_form *known = result_form(collector->result, 0);
+    enter_run_at(collector, place, false);
+    for (size_t i = 0; i < count;) {
+        struct row *row = row_at(collector, place);
+        if (row != collector->owed || place.scope != collector->owed_place.scope) {
+            settle_executions(collector);
             collector->owed = row;
+            collector->owed_place = place;
         }
-        struct owed_form *form = &collector->by_form[forms[i]];
-        collector->forms[collector->form_count] = forms[i];
-        collector->form_count += !form->is_listed;
-        *form = (struct owed_form){ form->executions + executions, true };
-        place.address += result_form(collector->result, forms[i])->length;
+        uint32_t listed = collector->form_count;
+        uint64_t end = collector->end;
+        do {
+            struct owed_form *form = &collector->by_form[forms[i]];
+            collector->forms[listed] = forms[i];
+            listed += !form->is_listed;
+            form->executions += executions;
+            form->is_listed = true;
+            place.address += known[forms[i]].length;
+        } while (++i < count && place.address < end);
+        collector->form_count = listed;
+    }
+}
+
+/* The sums of paths would be needed for each slice, so a value goes up its stack at once. */
+static void add_along_path(struct collector *collector, uint32_t number, unsigned slot,
+                           uint64_t value)
+{
+    const struct paths *paths = collector->breakdown->paths;
+    for (; number; number = paths_at(paths, number)->caller) {
+        const struct step *step = paths_step(paths, number);
+        if (step->key.owner && !paths_at(paths, number)->is_repeat &&
+            filter_admits_code(collector->breakdown->summary->filter, step->place, false,
+                               &(uint64_t){ 0 }))
+            row_for_key(collector, step->key, step->place)->sums[slot] += value;
     }
 }
 
 static void collect_value(void *context, struct place place, uint32_t quantity, uint64_t value)
 {
     struct collector *collector = context;
+    const struct breakdown *breakdown = collector->breakdown;
     unsigned slot = collector->slot_of_quantity[quantity];
-    if ((!slot && collector->is_own_figure[quantity]) ||
-        !is_of_chosen_run(collector, place, collector->is_own_figure[quantity]))
+    if (!slot && collector->is_own_figure[quantity])
         return;
-    uint64_t *sums = row_at(collector, place)->sums;
-    sums[slot] += value;
+    enter_run_at(collector, place, collector->is_own_figure[quantity]);
+    struct row *row = row_at(collector, place);
+    row->sums[slot] += value;
+    uint64_t *digested = sums_in_digest(collector, row, place);
+    if (digested)
+        digested[slot] += value;
     if (!collector->path_sums[slot] || !place.stack ||
-        !filter_admits_scope(collector->breakdown->summary->filter, place.scope))
+        !filter_admits_scope(breakdown->summary->filter, place.scope))
         return;
-    collector->path_sums[slot][collector->breakdown->paths->of_stack[place.stack]] += value;
+    unsigned inclusive = slot_at(breakdown, slot)->inclusive;
+    if (breakdown->slice_of_run)
+        add_along_path(collector, breakdown->paths->of_stack[place.stack], inclusive, value);
+    else
+        collector->path_sums[slot][breakdown->paths->of_stack[place.stack]] += value;
     /* The row's own sum is added to this in the end, for the values that no path gives it. */
     if (place.module)
-        sums[slot_at(collector->breakdown, slot)->inclusive] -= value;
+        row->sums[inclusive] -= value;
 }
 
 /* Turns each path's own sum into that of all below it, and gives this to the path's row unless a
@@ -204,11 +265,13 @@ static void fold_rows(struct collector *collector)
     struct breakdown *breakdown = collector->breakdown;
     g_autoptr(GPtrArray) by_label = breakdown->rows;
     breakdown->rows = g_ptr_array_new_with_free_func(g_free);
-    g_hash_table_remove_all(collector->rows);
+    for (guint i = 0; i < collector->by_slice->len; i++)
+        g_clear_pointer(&collector->by_slice->pdata[i], g_hash_table_destroy);
     g_ptr_array_sort(by_label, by_first_sum);
     for (guint i = 0; i < by_label->len; i++) {
         const struct row *own = by_label->pdata[i];
         uint32_t label = own->key.owner;
+        enter_slice(collector, own->slice);
         struct row *row = row_for_key(
             collector, label ? breakdown->grouping->fold(collector->result, label) : own->key,
             own->place);
@@ -232,10 +295,9 @@ static void collect_run_totals(struct collector *collector)
         const struct run_total *total =
             &g_array_index(collector->result->run_totals, struct run_total, i);
         unsigned slot = GPOINTER_TO_UINT(g_hash_table_lookup(slots, total->name));
-        const bool *chosen = breakdown->summary->chosen_runs;
-        if (!slot || total->kind != TOTAL_OF_QUANTITY ||
-            (chosen && (total->run >= collector->result->runs->len || !chosen[total->run])))
+        if (!slot || total->kind != TOTAL_OF_QUANTITY)
             continue;
+        enter_run(collector, total->run);
         struct row_key key = breakdown->grouping->key_of_run(collector->result, total->run);
         uint64_t *sum = &row_for_key(collector, key, (struct place){ 0 })->sums[slot];
         uint64_t value = llroundl(total->value);
@@ -246,7 +308,7 @@ static void collect_run_totals(struct collector *collector)
 static void add_remainders(struct collector *collector)
 {
     const struct breakdown *breakdown = collector->breakdown;
-    if (breakdown->summary->filter || breakdown->summary->chosen_runs)
+    if (breakdown->summary->filter)
         return;
     g_autofree uint64_t *sums = g_new0(uint64_t, breakdown->slots->len);
     for (guint i = 0; i < breakdown->rows->len; i++) {
@@ -292,6 +354,61 @@ static struct error *find_paths(struct breakdown *breakdown)
     return NULL;
 }
 
+/* Returns the shares. */
+static struct weight *share_weights(const struct result *result, const unsigned *slot_of_quantity,
+                                    struct owed_form *by_form)
+{
+    struct weight *shares = g_new(struct weight, result->weights->len);
+    for (uint32_t number = 1, count = 0; number < result->forms->len; number++) {
+        const struct stored_form *form = result_form(result, number);
+        by_form[number].first_share = count;
+        for (uint32_t i = 0; i < form->weight_count; i++) {
+            const struct weight *weight = result_weight(result, form->first_weight + i);
+            if (slot_of_quantity[weight->quantity])
+                shares[count++] =
+                    (struct weight){ slot_of_quantity[weight->quantity], weight->amount };
+        }
+        by_form[number].share_count = count - by_form[number].first_share;
+    }
+    return shares;
+}
+
+/* From the summary's digest if that will do. Rows by function leave a new one. */
+static struct error *collect_values(struct collector *collector)
+{
+    static const struct value_visitor visitor = { collect_executions, collect_value };
+    const struct breakdown *breakdown = collector->breakdown;
+    struct summary *summary = breakdown->summary;
+    unsigned count = breakdown->slots->len;
+    g_autofree uint32_t *quantities = g_new0(uint32_t, count);
+    for (guint quantity = 1; quantity < collector->result->quantities->len; quantity++) {
+        if (collector->slot_of_quantity[quantity])
+            quantities[collector->slot_of_quantity[quantity]] = quantity;
+    }
+    bool is_plain = !summary->filter && collector->result->stacks->len < 2;
+    if (is_plain && breakdown->grouping->is_coarse &&
+        digest_has(summary->digest, quantities, count)) {
+        digest_scan(summary->digest, &visitor, collector);
+        return NULL;
+    }
+    SCOPED(digest) struct digest *digest = NULL;
+    if (is_plain && breakdown->grouping->locate == locate_function)
+        collector->digest = digest = digest_create(quantities, count);
+    TRY(result_scan(summary->result, &visitor, collector));
+    settle_executions(collector);
+    if (digest) {
+        digest_destroy(summary->digest);
+        summary->digest = g_steal_pointer(&digest);
+    }
+    return NULL;
+}
+
+static void destroy_rows(void *rows)
+{
+    if (rows)
+        g_hash_table_destroy(rows);
+}
+
 struct error *breakdown_sum(struct breakdown *breakdown)
 {
     struct result *result = breakdown->summary->result;
@@ -311,7 +428,8 @@ struct error *breakdown_sum(struct breakdown *breakdown)
             path_sums->pdata[self] = g_new0(uint64_t, breakdown->paths->paths->len);
         }
     }
-    g_autoptr(GHashTable) rows = g_hash_table_new(row_key_hash, row_key_equal);
+    g_autoptr(GPtrArray) by_slice = g_ptr_array_new_with_free_func(destroy_rows);
+    g_ptr_array_set_size(by_slice, breakdown->slice_of_run ? (int)result->runs->len : 1);
     g_autofree bool *is_own_figure = g_new0(bool, result->quantities->len);
     for (guint number = 1; number < result->quantities->len; number++)
         is_own_figure[number] = quantity_is_own_figure(result_quantity(result, number)->name);
@@ -319,24 +437,26 @@ struct error *breakdown_sum(struct breakdown *breakdown)
         g_malloc0(sizeof(*refuse) + breakdown->slots->len * sizeof(refuse->sums[0]));
     g_autofree struct owed_form *by_form = g_new0(struct owed_form, result->forms->len);
     g_autofree uint32_t *forms = g_new(uint32_t, result->forms->len + 1);
+    g_autofree struct weight *shares = share_weights(result, slot_of_quantity, by_form);
     struct collector collector = { breakdown,
                                    result,
                                    slot_of_quantity,
-                                   rows,
+                                   .by_slice = by_slice,
+                                   .shares = shares,
                                    .refuse = refuse,
                                    .by_form = by_form,
                                    .forms = forms,
                                    .is_own_figure = is_own_figure,
                                    .path_sums = (uint64_t **)path_sums->pdata };
+    enter_slice(&collector, 0);
     if (breakdown_is_of_run_totals(breakdown)) {
         collect_run_totals(&collector);
         return NULL;
     }
-    TRY(result_scan(result, &(struct value_visitor){ collect_executions, collect_value },
-                    &collector));
-    settle_executions(&collector);
+    TRY(collect_values(&collector));
     /* Regions that assay itself measured have their own values, and so do not overlap. */
-    if (!breakdown->grouping->may_nest || breakdown_own_quantity(breakdown, "calls")) {
+    if (!breakdown->slice_of_run &&
+        (!breakdown->grouping->may_nest || breakdown_own_quantity(breakdown, "calls"))) {
         add_remainders(&collector);
         drop_cancelled_row(&collector);
     }

@@ -69,6 +69,7 @@ struct grouping {
     /* Divides each row further, by the function in its second field. Its keys have the same owner.
      * Usually NULL. */
     const struct grouping *parts;
+    bool is_coarse;    /* within a scope, and without stacks, a function's places have one key */
     bool is_by_call;   /* only a counted call graph has values for it */
     bool is_by_code;   /* its rows are on stacks, and so have inclusive values */
     const char *steps; /* the grouping of which its rows are paths; usually NULL */

@@ -1,6 +1,7 @@
 #include "analysis/summary.h"
 
 #include "analysis/citations.h"
+#include "analysis/digest.h"
 #include "analysis/gaps.h"
 #include "analysis/improvised.h"
 #include "analysis/rules/checks.h"
@@ -196,6 +197,7 @@ void summary_close(struct summary *summary)
     release_names(&summary->shown);
     calculator_destroy(summary->calculator);
     definitions_destroy(summary->definitions);
+    digest_destroy(summary->digest);
     filter_destroy(summary->filter);
     result_close(summary->result);
     g_free(summary);

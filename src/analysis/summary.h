@@ -16,8 +16,8 @@ struct figure {
 
 struct summary {
     struct result *result;
-    struct filter *filter;   /* owned; narrows every breakdown. Usually NULL */
-    const bool *chosen_runs; /* by number; breakdowns have only their values. Usually NULL */
+    struct filter *filter; /* owned; narrows every breakdown. Usually NULL */
+    struct digest *digest; /* owned; what the last breakdown by function has left, or NULL */
     struct definitions *definitions;
     const struct definition *measurement; /* made up, if the result's is not known */
     struct calculator *calculator;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 
 import pytest
 
@@ -68,3 +69,27 @@ def test_ranks(assay, rows):
     report = json.loads(assay("diff", "old", "new", "--format", "json").stdout)
     work, = (row["values"]["instructions"] for row in report["rows"] if row["function"] == "work")
     assert work["noise"] == pytest.approx(2 * 2 * NOISE_IN_ROUNDS)
+
+
+@pytest.mark.parametrize("by", ["function", "module", "stack"])
+def test_sampled_rows_vary_as_the_single_runs_do(assay, compile_program, by):
+    program = compile_program("""volatile long sink;
+        __attribute__((noipa)) int spin(int depth) {
+            for (long i = 0; i < 20000000; i++) sink = i;
+            return depth ? spin(depth - 1) + spin(0) : 0;
+        }
+        int main(void) { return spin(2); }""")
+    runs = [assay.record("profile", program).result for _ in range(3)]
+    assay("merge", *runs, "-o", "all")
+    column = "time.cpu" if by == "stack" else "time.cpu.inclusive"
+
+    def values(rows):
+        return {row[by]: row["values"][column] for row in rows if row.get("module") == program.name}
+
+    singles = [values(assay.report(run, by)["rows"]) for run in runs]
+    changes = values(json.loads(assay("diff", "all", "all", "--format", "json", "--by", by).stdout)
+                     ["rows"])
+    assert changes
+    for name, change in changes.items():
+        deviation = statistics.stdev(single.get(name, 0) for single in singles)
+        assert change["noise"] == pytest.approx(2.776 * deviation * (2 / 3) ** 0.5, abs=1e-7), name

@@ -1,6 +1,5 @@
 #include "analysis/diff/matching.h"
 
-#include "analysis/call_graph.h"
 #include "symbols/stable_name.h"
 
 /* ---- Modules. ---- */
@@ -85,10 +84,30 @@ void matching_destroy(struct matching *matching)
 
 /* ---- Rows. ---- */
 
-/* MODULE+0x1234 means nothing in another build, so all such code is taken together. */
-static char *without_offsets(const struct matching *matching, enum side side, const char *text)
+int identity_compare(const struct identity *a, const struct identity *b)
 {
-    GString *out = g_string_new(NULL);
+    return strcmp(a->name, b->name) ?: g_strcmp0(a->module, b->module);
+}
+
+guint identity_hash(const void *identity)
+{
+    return g_str_hash(((const struct identity *)identity)->name);
+}
+
+gboolean identity_equal(const void *a, const void *b)
+{
+    return identity_compare(a, b) == 0;
+}
+
+/* MODULE+0x1234 means nothing in another build, so all such code is taken together. Takes
+ * over `whole`. */
+static char *without_offsets(const struct matching *matching, enum side side, char *whole)
+{
+    if (!strstr(whole, "+0x"))
+        return whole;
+    g_autofree char *owned = whole;
+    const char *text = owned;
+    GString *out = g_string_sized_new(strlen(text));
     for (const char *plus; (plus = strstr(text, "+0x"));) {
         const char *start = plus, *end = plus + 3 + strspn(plus + 3, "0123456789abcdef");
         while (start > text && !strchr("; ", start[-1]))
@@ -147,7 +166,7 @@ struct identity matching_identify(const struct matching *matching, enum side sid
     const char *module = field_of(grouping, description, "module");
     const struct module_pair *pair =
         module ? g_hash_table_lookup(matching->by_name[side], module) : NULL;
-    module = pair ? module_pair_name(pair) : module;
+    module = pair ? module_pair_name(pair) : g_intern_string(module);
     if (module && g_str_equal(grouping->name, "module"))
         return (struct identity){ g_strdup(module) };
     /* A thread's own field holds its ID, which is different in every run. */
@@ -160,100 +179,5 @@ struct identity matching_identify(const struct matching *matching, enum side sid
         return (struct identity){ g_strdup(name) };
     if (g_str_equal(name, "[no line]"))
         name = field_of(grouping, description, "function");
-    g_autofree char *stable = stable_name(name);
-    return (struct identity){ without_offsets(matching, side, stable), module };
-}
-
-/* A grouping that gives all places of one identity the key of the first. */
-struct merging {
-    struct grouping grouping;
-    const struct grouping *plain;
-    const struct matching *matching;
-    enum side side;
-    GHashTable *by_key;      /* a key, followed by the one that stands for it */
-    GHashTable *by_identity; /* the latter */
-    bool has_counted_calls;
-};
-
-static uint64_t locate_first(const struct site *at, struct row_key *ret)
-{
-    const struct merging *merging = (const struct merging *)at->grouping;
-    uint64_t end = merging->plain->locate(at, ret);
-    if (!ret->owner)
-        return end;
-    struct row_key *keys = g_hash_table_lookup(merging->by_key, ret);
-    if (!keys) {
-        struct site site = *at;
-        site.key = *ret;
-        site.detail = DEMANGLE_SIGNATURE;
-        SCOPED(description) struct description description = { 0 };
-        merging->plain->describe(&site, &description);
-        struct identity identity =
-            matching_identify(merging->matching, merging->side, merging->plain, &description);
-        char *text = g_strjoin("\n", identity.name, identity.module, NULL);
-        g_free(identity.name);
-        const struct row_key *first = g_hash_table_lookup(merging->by_identity, text);
-        keys = g_memdup2((struct row_key[]){ *ret, first ? *first : *ret }, 2 * sizeof(*ret));
-        g_hash_table_add(merging->by_key, keys);
-        g_hash_table_insert(merging->by_identity, text, &keys[1]);
-    }
-    *ret = keys[1];
-    return end;
-}
-
-/* A function's call to a part of itself is no call to the whole, and its cost is counted already.
- */
-static bool calls_own_part(const struct site *at, const struct row_key *whole)
-{
-    const struct merging *merging = (const struct merging *)at->grouping;
-    const struct stack_node *frame =
-        result_stack(at->result, result_stack(at->result, at->place.stack)->caller);
-    struct site caller = { at->grouping,
-                           at->result,
-                           { .module = frame->module, .address = frame->address } };
-    struct row_key callers_whole = { 0 }, callers_part = { 0 }, part = { 0 };
-    locate_first(&caller, &callers_whole);
-    merging->plain->locate(&caller, &callers_part);
-    merging->plain->locate(at, &part);
-    return row_key_equal(whole, &callers_whole) && !row_key_equal(&part, &callers_part);
-}
-
-static uint64_t locate_merged(const struct site *at, struct row_key *ret)
-{
-    uint64_t end = locate_first(at, ret);
-    if (((const struct merging *)at->grouping)->has_counted_calls && at->place.stack &&
-        calls_own_part(at, ret))
-        *ret = (struct row_key){ 0 };
-    return end;
-}
-
-static bool are_plain_sums(const struct summary *summary, const char *const *names)
-{
-    FOR_EACH_NAME (name, names) {
-        if (definitions_find(summary->definitions, DEFINITION_METRIC, name))
-            return false;
-    }
-    return summary->result->stacks->len < 2;
-}
-
-struct error *matching_rows(const struct matching *matching, enum side side,
-                            struct summary *summary, const struct grouping *grouping,
-                            const char *const *names, struct breakdown **ret)
-{
-    if (!grouping->locate || grouping->may_nest || grouping->is_ordered ||
-        are_plain_sums(summary, names))
-        return breakdown_create(summary, grouping, names, ret);
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(row_key_hash, row_key_equal, g_free, NULL);
-    g_autoptr(GHashTable) by_identity =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct merging merging = { *grouping, grouping, matching, side, by_key, by_identity };
-    merging.grouping.locate = locate_merged;
-    merging.grouping.parts = NULL;
-    merging.has_counted_calls =
-        result_has_call_graph(summary->result) && g_str_equal(grouping->name, "function");
-    TRY(breakdown_create(summary, &merging.grouping, names, ret));
-    (*ret)->grouping = grouping;
-    if ((*ret)->paths && (*ret)->paths->grouping == &merging.grouping)
-        (*ret)->paths->grouping = grouping;
-    return NULL;
+    return (struct identity){ without_offsets(matching, side, stable_name(name)), module };
 }

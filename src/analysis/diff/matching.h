@@ -33,12 +33,11 @@ struct identity {
     const char *module; /* or NULL */
 };
 
+int identity_compare(const struct identity *a, const struct identity *b);
+guint identity_hash(const void *identity);
+gboolean identity_equal(const void *a, const void *b);
+
+/* The name is for g_free; the module lasts as long as the results. */
 struct identity matching_identify(const struct matching *matching, enum side side,
                                   const struct grouping *grouping,
                                   const struct description *description);
-
-/* Like breakdown_create, but rows with one identity, such as a function and its clones, are one.
- * Where adding them up gives the same, that is left to the caller. */
-MUST_CHECK struct error *matching_rows(const struct matching *matching, enum side side,
-                                       struct summary *summary, const struct grouping *grouping,
-                                       const char *const *names, struct breakdown **ret);

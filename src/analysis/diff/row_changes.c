@@ -5,27 +5,6 @@
 
 #include <math.h>
 
-static guint hash_identity(const void *identity)
-{
-    return g_str_hash(((const struct identity *)identity)->name);
-}
-
-static int compare_identities(const struct identity *a, const struct identity *b)
-{
-    return strcmp(a->name, b->name) ?: g_strcmp0(a->module, b->module);
-}
-
-static gboolean identities_equal(const void *a, const void *b)
-{
-    return compare_identities(a, b) == 0;
-}
-
-static void destroy_row(void *row)
-{
-    g_free(((struct row_change *)row)->identity.name);
-    g_free(row);
-}
-
 static void share_columns(struct row_changes *changes)
 {
     for (guint new = 0; new < changes->sides[NEW]->columns->len; new ++) {
@@ -50,17 +29,11 @@ static void add_side(struct row_changes *changes, const struct comparison *compa
                                         row_changes_column(changes, j)->of[side]->definition);
     for (guint i = 0; count && i < rows->rows->len; i++) {
         const struct row *row = rows->rows->pdata[i];
-        SCOPED(description)
-        struct description description = breakdown_describe(rows, row, DEMANGLE_SIGNATURE);
-        struct identity identity =
-            matching_identify(comparison->matching, side, changes->grouping, &description);
-        struct row_change *it = g_hash_table_lookup(known, &identity);
-        if (it) {
-            g_free(identity.name);
-        } else {
+        struct match_of_row *match = row_matcher_find(changes->matchers[side], rows, row);
+        struct row_change *it = g_hash_table_lookup(known, &match->identity);
+        if (!it) {
             it = g_malloc0(sizeof(*it) + count * sizeof(it->changes[0]));
-            it->identity = identity;
-            it->identity.module = identity.module ? g_intern_string(identity.module) : NULL;
+            it->identity = match->identity;
             for (guint j = 0; j < count; j++) {
                 long double absent =
                     column_is_sum(row_changes_column(changes, j)->of[NEW]) ? 0 : NAN;
@@ -69,13 +42,18 @@ static void add_side(struct row_changes *changes, const struct comparison *compa
             g_hash_table_add(known, it);
             g_ptr_array_add(changes->rows, it);
         }
+        if (!it->rows[side] || row->rank > it->rows[side]->rank)
+            it->rows[side] = row;
         for (guint j = 0; j < count; j++) {
             const struct shared_column *column = row_changes_column(changes, j);
             long double value = breakdown_value(rows, row, column->indexes[side]);
             long double *kept = &it->changes[j].values[side];
-            *kept = column_is_sum(column->of[side]) ? *kept + value / repeats[j] : value;
+            if (column_is_sum(column->of[side]))
+                *kept += value / repeats[j];
+            else if (row == it->rows[side])
+                *kept = value;
         }
-        it->rows[side] = it->rows[side] ?: row;
+        match->change = it;
     }
 }
 
@@ -90,7 +68,7 @@ static int by_change(const void *first, const void *second, void *column_count)
         if (x != y)
             return x < y ? 1 : -1;
     }
-    return compare_identities(&a->identity, &b->identity);
+    return identity_compare(&a->identity, &b->identity);
 }
 
 static int by_urgency(const void *first, const void *second)
@@ -108,7 +86,7 @@ struct error *row_changes_create(const struct comparison *comparison,
     *changes =
         (struct row_changes){ grouping,
                               .columns = g_array_new(false, false, sizeof(struct shared_column)),
-                              .rows = g_ptr_array_new_with_free_func(destroy_row) };
+                              .rows = g_ptr_array_new_with_free_func(g_free) };
     SCOPED(names) struct names shared = { 0 };
     FOR_EACH_NAME (name, names) {
         /* The old result may predate a user's own metric. */
@@ -118,13 +96,16 @@ struct error *row_changes_create(const struct comparison *comparison,
             names_add(&shared, name);
     }
     FOR_EACH_SIDE(side)
-    TRY(matching_rows(comparison->matching, side, comparison->summaries[side], grouping,
-                      names_of(shared), &changes->sides[side]));
+    {
+        changes->matchers[side] = row_matcher_create(comparison->matching, side, grouping);
+        TRY(row_matcher_sum(changes->matchers[side], comparison->summaries[side], names_of(shared),
+                            NULL, &changes->sides[side]));
+    }
     share_columns(changes);
-    g_autoptr(GHashTable) known = g_hash_table_new(hash_identity, identities_equal);
+    g_autoptr(GHashTable) known = g_hash_table_new(identity_hash, identity_equal);
     FOR_EACH_SIDE(side)
     add_side(changes, comparison, side, known);
-    TRY(row_noise_estimate(changes, comparison, known));
+    TRY(row_noise_estimate(changes, comparison));
     g_ptr_array_sort_with_data(changes->rows, by_change, GUINT_TO_POINTER(changes->columns->len));
     if (changes->columns->len > 1 &&
         row_changes_column(changes, 1)->of[NEW]->definition->traits & TRAIT_URGENT)
@@ -138,7 +119,10 @@ void row_changes_destroy(struct row_changes *changes)
     if (!changes)
         return;
     FOR_EACH_SIDE(side)
-    breakdown_destroy(changes->sides[side]);
+    {
+        breakdown_destroy(changes->sides[side]);
+        row_matcher_destroy(changes->matchers[side]);
+    }
     g_array_unref(changes->columns);
     g_ptr_array_unref(changes->rows);
     g_free(changes);

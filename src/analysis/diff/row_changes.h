@@ -2,10 +2,11 @@
 #pragma once
 
 #include "analysis/diff/comparison.h"
+#include "analysis/diff/row_matcher.h"
 
 struct row_change {
     struct identity identity;
-    const struct row *rows[SIDES]; /* one may be NULL */
+    const struct row *rows[SIDES]; /* the largest with that identity; one may be NULL */
     struct change changes[];       /* for each column */
 };
 
@@ -16,6 +17,7 @@ struct shared_column {
 
 struct row_changes {
     const struct grouping *grouping;
+    struct row_matcher *matchers[SIDES]; /* which own the rows' identities */
     struct breakdown *sides[SIDES];
     GArray *columns; /* struct shared_column: those of `names` that both results have */
     GPtrArray *rows; /* struct row_change */

@@ -57,6 +57,27 @@ static struct error *choose_grouping(struct inquiry *inquiry)
     return NULL;
 }
 
+/* Most rules end here, and rows take less time than foci, or none if a table has had them. */
+static struct error *weigh_heaviest_row(const struct inquiry *inquiry, uint32_t weight,
+                                        long double *ret)
+{
+    const char *name = result_quantity(inquiry->summary->result, weight)->name;
+    *ret = INFINITY;
+    if (!summary_figure(inquiry->summary, name))
+        return NULL;
+    SCOPED(breakdown) struct breakdown *rows = NULL;
+    TRY(breakdown_create_unranked(inquiry->summary, inquiry->grouping,
+                                  (const char *const[]){ name, NULL }, NULL, &rows));
+    if (rows->columns->len)
+        *ret = 0;
+    for (guint i = 0; i < rows->rows->len; i++) {
+        const struct row *row = rows->rows->pdata[i];
+        if (row->key.owner)
+            *ret = fmaxl(*ret, row->rank * quantity_divisor(breakdown_column(rows, 0)->definition));
+    }
+    return NULL;
+}
+
 struct error *inquiry_find_rows(struct inquiry *inquiry, double total_gain, bool *ret)
 {
     const struct rule *rule = inquiry->rule;
@@ -73,6 +94,11 @@ struct error *inquiry_find_rows(struct inquiry *inquiry, double total_gain, bool
     uint32_t minus = weight_find(result, rule->minus ?: "");
     long double total = result_quantity(result, weight)->total -
                         (minus ? result_quantity(result, minus)->total : 0);
+    long double heaviest;
+    TRY(weigh_heaviest_row(inquiry, weight, &heaviest));
+    *ret = may_be_enough(inquiry, total_gain * (double)(heaviest / total));
+    if (!*ret)
+        return NULL;
     /* Threads are compared with all their peers. */
     guint limit = inquiry->grouping->is_by_code ? rows_considered(rule) : 0;
     TRY(foci_collect(result, inquiry->grouping, (struct weighing){ weight, minus, limit },
