@@ -52,6 +52,7 @@ enum ledger_option {
     LEDGER_WATCH_TRAPS = 1 << 7,   /* count system calls and signals by place */
     LEDGER_CALLS = 1 << 8,         /* follow calls; uses the mailboxes; not with a model */
     LEDGER_CALL_PATHS = 1 << 9,    /* with that, tell arcs apart by the whole path to them */
+    LEDGER_HIGH_CODE = 1 << 10,    /* load code where the kernel would; slower */
 };
 
 /* The program sees (real & keep) | set in eax, ebx, ecx and edx. xgetbv follows leaf 0xD. */

@@ -114,10 +114,10 @@ static void open_program(const char *path)
 static bool load(struct thread *thread)
 {
     int ledger_descriptor = process_ledger(thread->process);
-    struct image executable = image_load(&program.executable, ledger_descriptor),
+    struct image executable = image_load(&program.executable, CODE_EXECUTABLE, ledger_descriptor),
                  interpreter = { 0 };
     if (program.interpreter.descriptor >= 0)
-        interpreter = image_load(&program.interpreter, ledger_descriptor);
+        interpreter = image_load(&program.interpreter, CODE_LIBRARY, ledger_descriptor);
     const struct mapping *loader = space_find(interpreter.entry);
     if (loader && loader->module)
         loader->module->is_loader = true;

@@ -68,6 +68,20 @@ def test_mapping_over_the_engine_is_survived_or_reported(engine, scenarios):
         assert run.status == 125 and "map" in run.errors.lower()
 
 
+def test_low_addresses_stay_free(plain_engine, scenarios):
+    plain_engine.compare(scenarios("memory", "-pie"), "use_low_addresses")
+
+
+@pytest.mark.parametrize("switches, high", [("", b"0 0 0"), ("high-code", b"1 1 1")])
+def test_code_lies_low_unless_asked_and_moves_as_natively(count_engine, scenarios, switches, high):
+    command = scenarios("memory", "-pie"), "say_where_code_lies"
+    native = {count_engine.native(*command).stdout for _ in range(4)}
+    measured = {count_engine.measure(*command, env={"ASSAY_ENGINE": switches}).output
+                for _ in range(4)}
+    assert {output.splitlines()[0] for output in measured} == {high}
+    assert (len(measured) > 1) == (len(native) > 1)
+
+
 def test_program_limits_its_address_space(plain_engine, scenarios):
     plain_engine.compare(scenarios("memory", "-pie"), "limit_address_space",
                          counts={"spin": 2 * SPIN})

@@ -86,12 +86,29 @@ static void note_unmapped(uintptr_t start, uintptr_t end)
     space_remove(start, end);
 }
 
-/* As a mere hint, the kernel may move it to suit huge pages. */
-static void choose_address(long arguments[static 6])
+/* glibc's loader is alone in asking for MAP_DENYWRITE, which the kernel ignores. */
+static bool loads_library(const long arguments[static 6])
 {
-    arguments[0] = (long)space_choose(align_up(arguments[1], PAGE));
-    if (arguments[0])
-        arguments[3] |= MAP_FIXED_NOREPLACE;
+    return (arguments[3] & (MAP_DENYWRITE | MAP_ANONYMOUS)) == MAP_DENYWRITE;
+}
+
+static bool is_ours_to_place(const long arguments[static 6])
+{
+    return !arguments[0] && !(arguments[3] & (MAP_32BIT | MAP_FIXED | MAP_FIXED_NOREPLACE)) &&
+           (has_option(LEDGER_REPEATABLE) || loads_library(arguments));
+}
+
+/* As a mere hint, the kernel might move the address to suit huge pages. */
+static long map_at_chosen_address(struct call *call)
+{
+    const long *arguments = call->arguments;
+    size_t size = align_up(arguments[1], PAGE);
+    uintptr_t address =
+        loads_library(arguments) ? space_choose_for_code(size, CODE_LIBRARY) : space_choose(size);
+    long result = address ? sys(SYS_mmap, address, arguments[1], arguments[2],
+                                arguments[3] | MAP_FIXED_NOREPLACE, arguments[4], arguments[5])
+                          : -EEXIST;
+    return result == -EEXIST ? call_now(call) : result;
 }
 
 long call_mmap(struct call *call)
@@ -99,15 +116,15 @@ long call_mmap(struct call *call)
     long *arguments = call->arguments;
     arguments[2] = readable_if_executable(arguments[2]);
     bool replaces = (arguments[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
-    bool unlocked = !replaces && !has_option(LEDGER_REPEATABLE); /* MAP_POPULATE can take long */
+    bool placed = is_ours_to_place(arguments);
+    /* MAP_POPULATE can take long. */
+    bool unlocked = !replaces && !placed && !has_option(LEDGER_REPEATABLE);
     long result = unlocked ? call_now(call) : 0;
     ENGINE_LOCKED;
     if (replaces)
         prepare_to_replace(range_of(arguments[0], arguments[1]));
-    else if (!unlocked && !arguments[0] && !(arguments[3] & (MAP_32BIT | MAP_FIXED_NOREPLACE)))
-        choose_address(arguments);
     if (!unlocked)
-        result = call_now(call);
+        result = placed ? map_at_chosen_address(call) : call_now(call);
     if (!sys_failed(result))
         note_mapping(call, result);
     return result;

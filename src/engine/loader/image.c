@@ -63,13 +63,13 @@ static void load_segment(int ledger_descriptor, int descriptor, const Elf64_Phdr
 
 /* Holds the whole range while the segments go in, and gives its start. */
 static uintptr_t reserve(const struct elf_file *file, uintptr_t start, size_t size,
-                         uint64_t alignment)
+                         uint64_t alignment, enum code_role role)
 {
     int flags = MAP_ANONYMOUS | MAP_NORESERVE;
     if (file->header.e_type == ET_EXEC)
         return map(start, size, PROT_NONE, flags | MAP_FIXED_NOREPLACE, -1, 0);
     size_t padded = size + alignment - PAGE;
-    uintptr_t chosen = space_choose(padded);
+    uintptr_t chosen = space_choose_for_code(padded, role);
     uintptr_t held =
         map(chosen, padded, PROT_NONE, flags | (chosen ? MAP_FIXED_NOREPLACE : 0), -1, 0);
     start = align_up(held, alignment);
@@ -78,7 +78,7 @@ static uintptr_t reserve(const struct elf_file *file, uintptr_t start, size_t si
     return start;
 }
 
-struct image image_load(const struct elf_file *file, int ledger_descriptor)
+struct image image_load(const struct elf_file *file, enum code_role role, int ledger_descriptor)
 {
     const Elf64_Ehdr *header = &file->header;
     const Elf64_Phdr *first = file->segments, *last = first + header->e_phnum;
@@ -93,7 +93,7 @@ struct image image_load(const struct elf_file *file, int ledger_descriptor)
         if (header->e_phoff - segment->p_offset < segment->p_filesz)
             headers = segment->p_vaddr + header->e_phoff - segment->p_offset;
     }
-    uintptr_t bias = reserve(file, low, high - low, alignment) - low, loaded = bias + low;
+    uintptr_t bias = reserve(file, low, high - low, alignment, role) - low, loaded = bias + low;
     for (const Elf64_Phdr *segment = first; segment < last; segment++) {
         if (segment->p_type != PT_LOAD)
             continue;

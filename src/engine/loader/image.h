@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/loader/program.h"
+#include "engine/space/space.h"
 
 struct image {
     uintptr_t bias, start, end;
@@ -9,7 +10,7 @@ struct image {
     unsigned segment_count;
 };
 
-struct image image_load(const struct elf_file *file, int ledger_descriptor);
+struct image image_load(const struct elf_file *file, enum code_role role, int ledger_descriptor);
 
 /* Records the vDSO, which the kernel has mapped already. */
 void image_note_vdso(uintptr_t address);

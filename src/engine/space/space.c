@@ -11,6 +11,13 @@
 #define CHOSEN_TOP UINT64_C(0x500000000000)
 #define CHOSEN_BOTTOM UINT64_C(0x400000000000)
 
+/* Libraries lie just under the engine's tables and first arena, and the executable below most of
+ * them, as it does natively. Half of what MAP_32BIT hands out stays free. */
+#define LIBRARIES_TOP (2 * GIB - 72 * MIB)
+#define EXECUTABLE_TOP (2 * GIB - 280 * MIB)
+#define LOW_CODE_BOTTOM (2 * GIB - 512 * MIB)
+#define LOW_CODE_SLIDE (32 * MIB)
+
 static struct mapping *mappings; /* sorted, and never overlapping */
 static size_t count, capacity;
 
@@ -131,13 +138,11 @@ void space_advise(uintptr_t start, uintptr_t end, enum paging paging)
     join_between(first, last);
 }
 
-uintptr_t space_choose(size_t size)
+/* The highest gap that fits, as the kernel would choose; or 0. */
+static uintptr_t find_gap(size_t size, uintptr_t bottom, uintptr_t top)
 {
-    if (!has_option(LEDGER_REPEATABLE) || size > CHOSEN_TOP - CHOSEN_BOTTOM)
-        return 0;
-    /* The highest gap that fits, as the kernel would choose. */
     uint64_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : PAGE;
-    for (uintptr_t top = CHOSEN_TOP; top >= CHOSEN_BOTTOM + size;) {
+    while (top > bottom && top - bottom >= size) {
         uintptr_t start = align_down(top - size, alignment), end = start + size;
         const struct mapping *obstacle = space_from(start);
         if (obstacle && obstacle->start < end)
@@ -148,4 +153,19 @@ uintptr_t space_choose(size_t size)
             return start;
     }
     return 0;
+}
+
+uintptr_t space_choose(size_t size)
+{
+    return has_option(LEDGER_REPEATABLE) ? find_gap(size, CHOSEN_BOTTOM, CHOSEN_TOP) : 0;
+}
+
+uintptr_t space_choose_for_code(size_t size, enum code_role role)
+{
+    if (has_option(LEDGER_HIGH_CODE))
+        return space_choose(size);
+    /* The engine's own address is random just when the program's would have been. */
+    uintptr_t slide = has_option(LEDGER_REPEATABLE) ? 0 : (uintptr_t)&mappings % LOW_CODE_SLIDE;
+    uintptr_t top = (role == CODE_EXECUTABLE ? EXECUTABLE_TOP : LIBRARIES_TOP) - slide;
+    return find_gap(size, LOW_CODE_BOTTOM, top) ?: space_choose(size);
 }

@@ -15,6 +15,11 @@ enum paging {
     PAGING_ALWAYS_SMALL,
 };
 
+enum code_role {
+    CODE_EXECUTABLE,
+    CODE_LIBRARY,
+};
+
 struct mapping {
     uintptr_t start, end;
     struct module *module; /* NULL unless a file was mapped executable */
@@ -45,3 +50,7 @@ void space_protect(uintptr_t start, uintptr_t end, int protection);
 /* Where a new mapping goes when the program leaves the choice open: 0, to leave it to the kernel,
  * or with LEDGER_REPEATABLE the same free address in every run. */
 uintptr_t space_choose(size_t size);
+
+/* The same for an executable or a library, but below 2 GiB while there is room. An address there
+ * fits in an instruction, which makes each translated call and return shorter. */
+uintptr_t space_choose_for_code(size_t size, enum code_role role);

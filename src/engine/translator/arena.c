@@ -38,7 +38,7 @@ static size_t arena_size(void)
 static bool is_near(uintptr_t arena, uintptr_t start, uintptr_t end)
 {
     uintptr_t span = larger(arena + arena_size(), end) - smaller(arena, start);
-    /* A low executable's heap grows up towards its arena, so that one keeps its distance. */
+    /* Low code has its data below 2 GiB too. */
     return span < (end < 2 * GIB ? NEAR_ENOUGH : COMFORTABLY_NEAR + (end - start));
 }
 
@@ -57,7 +57,7 @@ static uint8_t *map_near(uintptr_t start, uintptr_t end)
     if (has_option(LEDGER_FAR_CODE))
         return memory_try_map(FAR_AWAY + GIB * 4 * arena_count, size, EXECUTABLE);
     if (end < 2 * GIB) {
-        for (uintptr_t at = lookup_tables; !memory && at >= end + size; at -= size)
+        for (uintptr_t at = lookup_tables; !memory && at > size; at -= size)
             memory = map_at(at - size);
         return memory;
     }

@@ -45,6 +45,7 @@ static void emit_push_return(struct builder *builder)
 static void emit_return_check(const struct arena *arena, uintptr_t expected)
 {
     bool low = fits_int32((int64_t)expected);
+    emit_step_over_slot();
     emit_memory((low ? WIDE : 0) | OP_COMPARE_IMMEDIATE, 0, at_register(RSP, -8));
     emit32(expected);
     if (!low) {
@@ -56,24 +57,24 @@ static void emit_return_check(const struct arena *arena, uintptr_t expected)
     emit_branch(IF_NOT_EQUAL, arena->return_miss_late);
 }
 
-/* Leaves rcx spilled. lea cannot subtract 64 bits, so it takes the halves in turn. */
+/* Pops the slot into rcx, which it leaves spilled. lea cannot subtract 64 bits, so it takes the
+ * halves in turn. */
 static void emit_return_check_without_flags(const struct arena *arena, uintptr_t expected)
 {
     emit_spill(scratch, RCX);
-    emit_memory(WIDE | OP_LOAD, RCX, at_register(RSP, -8));
-    for (uint64_t rest = expected; rest;) {
+    emit_pop(RCX);
+    uint64_t rest = expected;
+    while (rest > INT32_MAX) {
         if ((uint32_t)rest == 0) {
             EMIT(0x48, 0x0f, 0xc9); /* bswap rcx */
             rest = __builtin_bswap64(rest);
+            continue;
         }
         int64_t part = rest <= UINT32_MAX ? -(int64_t)smaller(rest, 2 * GIB) : (int32_t)-rest;
         emit_memory(WIDE | OP_LEA, RCX, at_register(RCX, part));
         rest += part;
     }
-    uint8_t *match = emit_short_branch(SHORT_IF_RCX_ZERO);
-    emit_reload(RCX, scratch);
-    emit_branch(ALWAYS, arena->return_miss);
-    emit_land(match);
+    lookup_emit_unless_rcx_is((int32_t)rest, arena->return_miss);
 }
 
 static void emit_landing(struct builder *builder)
@@ -82,18 +83,15 @@ static void emit_landing(struct builder *builder)
     struct liveness liveness = builder->after_call;
     bool spilled = liveness.dead_flags != FLAGS_ARITHMETIC;
     frames_emit_mark(next);
-    emit_step_over_slot();
-    if (spilled) {
+    if (spilled)
         emit_return_check_without_flags(builder->arena, next);
-        liveness.dead_registers = 1 << RCX;
-    } else {
+    else
         emit_return_check(builder->arena, next);
-    }
     frames_emit_clear();
     if (builder->index + 1 < builder->plan->count)
         emit_count(journal_counter(LEDGER_LANDING, LEDGER_NONE, builder_position(builder) + 1),
-                   liveness);
-    if (spilled)
+                   spilled ? with_only_dead(liveness, RCX) : liveness);
+    if (spilled && !(liveness.dead_registers & 1 << RCX))
         emit_reload(RCX, scratch);
 }
 
@@ -165,7 +163,7 @@ void emit_return(struct builder *builder)
         return;
     }
     lookup_emit_spills();
-    EMIT(0x58); /* pop rax */
+    emit_pop(RAX);
     if (extra)
         emit_memory(WIDE | OP_LEA, RSP, at_register(RSP, extra));
     lookup_emit_branch(ARRIVAL_LOOKUP_JUMP);

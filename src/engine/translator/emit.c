@@ -37,6 +37,11 @@ void emit_nops(size_t size)
     }
 }
 
+void emit_pop(enum reg reg)
+{
+    emit_cursor = encode_opcode(emit_cursor, 0x58 + (reg & 7), reg >> 3);
+}
+
 void emit_step_over_slot(void)
 {
     emit_memory(WIDE | OP_LEA, RSP, at_register(RSP, sizeof(uint64_t)));

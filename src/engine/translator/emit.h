@@ -161,6 +161,7 @@ static inline void emit_registers(unsigned opcode, unsigned reg, enum reg other)
 /* None of these changes flags. */
 void emit_constant(enum reg reg, uint64_t value);
 void emit_nops(size_t size);
+void emit_pop(enum reg reg);
 void emit_step_over_slot(void); /* of the stack */
 
 /* A jump, call or conditional branch with a rel32. Returns the address after it. */

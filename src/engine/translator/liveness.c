@@ -78,10 +78,20 @@ static void emit_give_back(enum reg reg, struct liveness liveness)
         emit_reload(reg, scratch);
 }
 
+static bool can_increment(struct liveness liveness)
+{
+    return (liveness.dead_flags | FLAG_CARRY) == FLAGS_ARITHMETIC;
+}
+
+bool count_needs_spill(struct liveness liveness)
+{
+    return !can_increment(liveness) && !liveness.dead_registers;
+}
+
 void emit_count(uint32_t counter, struct liveness liveness)
 {
     struct address cell = at_gs(gs_counter_offset(counter));
-    if ((liveness.dead_flags | FLAG_CARRY) == FLAGS_ARITHMETIC) {
+    if (can_increment(liveness)) {
         emit_memory(WIDE | OP_INCREMENT, 0, cell);
         return;
     }
@@ -92,15 +102,17 @@ void emit_count(uint32_t counter, struct liveness liveness)
     emit_give_back(reg, liveness);
 }
 
-void emit_pop_to_twin(struct liveness liveness)
+void emit_count_of_call(uint32_t counter, struct liveness liveness)
 {
-    if (!liveness.dead_registers && !liveness.idle_registers) {
+    if (can_increment(liveness) && !liveness.dead_registers && !liveness.idle_registers) {
         emit_memory(OP_POP, 0, TWIN_OF_TOP);
+        emit_count(counter, liveness);
         return;
     }
     enum reg reg = emit_borrow(liveness); /* quicker than a pop to memory */
-    emit_cursor = encode_opcode(emit_cursor, 0x58 + (reg & 7), reg >> 3);
+    emit_pop(reg);
     emit_memory(WIDE | OP_STORE, reg, TWIN_OF_TOP);
+    emit_count(counter, with_only_dead(liveness, reg));
     emit_give_back(reg, liveness);
 }
 

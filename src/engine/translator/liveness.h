@@ -15,11 +15,19 @@ struct liveness liveness_at(struct zone *zone, uintptr_t address);
 struct liveness liveness_at_entry(struct zone *zone,
                                   uintptr_t address); /* looks on for a register */
 
+/* The same liveness, where `reg` has been spilled. */
+static inline struct liveness with_only_dead(struct liveness liveness, enum reg reg)
+{
+    liveness.dead_registers = 1U << reg;
+    return liveness;
+}
+
 /* Adds to a counter in the cheapest way that leaves all that is live as it was. */
 void emit_count(uint32_t counter, struct liveness liveness);
+bool count_needs_spill(struct liveness liveness);
 
-/* Moves the host's return address from the stack to its twin. */
-void emit_pop_to_twin(struct liveness liveness);
+/* Moves the host's return address from the stack to its twin, and counts the call. */
+void emit_count_of_call(uint32_t counter, struct liveness liveness);
 
 /* Around code that changes the flags and leaves rax alone. */
 void emit_protect_flags(struct liveness liveness);

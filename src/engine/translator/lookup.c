@@ -98,8 +98,34 @@ void lookup_emit_routines(struct arena *arena)
         fill_tables(arena);
     arena->stray_landing = emit_cursor;
     emit_step_over_slot();
-    arena->return_miss = emit_return_miss(ARRIVAL_LOOKUP_JUMP);
+    emit_spill(scratch, RCX);
+    arena->return_miss = emit_cursor;
+    emit_reload(RCX, scratch);
+    emit_return_miss(ARRIVAL_LOOKUP_JUMP);
     arena->return_miss_late = emit_return_miss(ARRIVAL_LOOKUP_RETURN);
+}
+
+/* Prepares rcx for a test, without flags, of whether `reg` holds `value`. `loop` falls through on a
+ * match, but on Intel it takes longer than a taken jrcxz. */
+static void emit_difference(enum reg reg, uint64_t value)
+{
+    int64_t offset = (loop_is_fast ? 1 : 0) - (int64_t)value;
+    if (fits_int32(offset)) {
+        emit_memory(WIDE | OP_LEA, RCX, at_register(reg, offset));
+    } else {
+        emit_constant(RCX, offset);
+        emit_memory(WIDE | OP_LEA, RCX, (struct address){ 0, RCX, reg });
+    }
+}
+
+void lookup_emit_unless_rcx_is(int32_t value, const uint8_t *target)
+{
+    emit_difference(RCX, value);
+    if (loop_is_fast) /* into a nop, whose last five bytes are the jump */
+        EMIT(SHORT_LOOP, 3, 0x0f, 0x1f, 0x84);
+    else
+        EMIT(SHORT_IF_RCX_ZERO, 5);
+    emit_branch(ALWAYS, target);
 }
 
 uint8_t *lookup_emit_pad(uintptr_t target)
@@ -108,15 +134,8 @@ uint8_t *lookup_emit_pad(uintptr_t target)
     emit_cursor = link->jump;
     emit_memory(OP_JUMP, 0, at_register(RIP, (int64_t)link));
 
-    /* `loop` falls through on a match, but on Intel it takes longer than a taken branch. */
     uint8_t *pad = emit_cursor;
-    int64_t offset = (loop_is_fast ? 1 : 0) - (int64_t)target;
-    if (fits_int32(offset)) {
-        emit_memory(WIDE | OP_LEA, RCX, at_register(RAX, offset));
-    } else {
-        emit_constant(RCX, offset);
-        emit_memory(WIDE | OP_LEA, RCX, (struct address){ 0, RCX, RAX });
-    }
+    emit_difference(RAX, target);
     if (!loop_is_fast)
         EMIT(SHORT_IF_RCX_ZERO, 2);
     EMIT(loop_is_fast ? SHORT_LOOP : SHORT_JUMP, (uint8_t)(link->jump - (emit_cursor + 2)));

@@ -20,5 +20,8 @@ void lookup_emit_branch(enum arrival kind);
 uint8_t *lookup_emit_pad(uintptr_t target);
 void lookup_emit_reloads(uint16_t dead_registers); /* ends a pad */
 
+/* A jump that changes rcx, and no flag. `value` is not negative. */
+void lookup_emit_unless_rcx_is(int32_t value, const uint8_t *target);
+
 void lookup_insert(struct entry *pad);
 void lookup_remove(struct entry *pad);

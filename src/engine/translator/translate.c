@@ -39,38 +39,52 @@ void translator_start(uintptr_t entry)
     frames_init();
 }
 
-/* Emits what an arrival needs before the target's code, and returns where that starts. */
-static uint8_t *emit_arrival(struct place place, enum arrival arrival, uint32_t from)
+static uint32_t arrivals_at(struct place place)
 {
-    struct fragment *fragment = place.fragment;
+    return journal_counter(LEDGER_ARRIVE, LEDGER_NONE, place_position(place));
+}
+
+/* A pad has rcx to spare. A jump that does not need it leaves a way in for direct jumps too. */
+static uint8_t *emit_looked_up_arrival(struct place place, enum arrival arrival,
+                                       struct liveness liveness)
+{
     uintptr_t target = place_guest(place);
-    bool called = arrival == ARRIVAL_CALL || arrival == ARRIVAL_LOOKUP_CALL;
-    struct liveness liveness = (called ? liveness_at_entry : liveness_at)(fragment->zone, target);
-    uint8_t *start = emit_cursor;
     if (arrival == ARRIVAL_LOOKUP_RETURN && liveness.reads_flags)
         engine_fail("a return that matches no call goes to code that reads the flags",
                     "set ASSAY_ENGINE=plain-returns in the environment", 0);
-    if (arrival < LOOKUP_KINDS) {
-        start = lookup_emit_pad(target);
-        if (called)
-            emit_pop_to_twin((struct liveness){ .dead_registers = 1 << RCX });
-        lookup_emit_reloads(liveness.dead_registers);
-        zone_add_entry(place, arrival)->host = start;
-    }
-    if (arrival == ARRIVAL_TAKEN || arrival == ARRIVAL_LOOKUP_JUMP)
-        emit_tail_call_event(from, target);
+    uint8_t *pad = zone_add_entry(place, arrival)->host = lookup_emit_pad(target);
+    bool counts_in_pad = arrival == ARRIVAL_LOOKUP_CALL || count_needs_spill(liveness);
+    if (counts_in_pad)
+        (arrival == ARRIVAL_LOOKUP_CALL ? emit_count_of_call : emit_count)(
+            arrivals_at(place), with_only_dead(liveness, RCX));
+    lookup_emit_reloads(liveness.dead_registers);
+    if (arrival == ARRIVAL_LOOKUP_JUMP)
+        emit_tail_call_event(LEDGER_NONE, target);
+    if (counts_in_pad)
+        return pad;
+    if (!zone_find_entry(place.fragment->zone, target, ARRIVAL_JUMP))
+        zone_add_entry(place, ARRIVAL_JUMP)->host = emit_cursor;
+    emit_count(arrivals_at(place), liveness);
+    return pad;
+}
+
+/* Emits what an arrival needs before the target's code, and returns where that starts. */
+static uint8_t *emit_arrival(struct place place, enum arrival arrival, uint32_t from)
+{
+    uintptr_t target = place_guest(place);
+    struct liveness liveness = (arrival == ARRIVAL_CALL || arrival == ARRIVAL_LOOKUP_CALL
+                                    ? liveness_at_entry
+                                    : liveness_at)(place.fragment->zone, target);
+    if (arrival < LOOKUP_KINDS)
+        return emit_looked_up_arrival(place, arrival, liveness);
+    uint8_t *start = emit_cursor;
     if (arrival == ARRIVAL_TAKEN) {
+        emit_tail_call_event(from, target);
         emit_count(journal_counter(LEDGER_TAKEN, from, place_position(place)), liveness);
         return start;
     }
-    if (arrival == ARRIVAL_CALL) {
-        zone_add_entry(place, arrival)->host = emit_cursor;
-        emit_pop_to_twin(liveness);
-    } else if (arrival == ARRIVAL_JUMP ||
-               (!called && !zone_find_entry(fragment->zone, target, ARRIVAL_JUMP))) {
-        zone_add_entry(place, ARRIVAL_JUMP)->host = emit_cursor;
-    }
-    emit_count(journal_counter(LEDGER_ARRIVE, LEDGER_NONE, place_position(place)), liveness);
+    zone_add_entry(place, arrival)->host = start;
+    (arrival == ARRIVAL_CALL ? emit_count_of_call : emit_count)(arrivals_at(place), liveness);
     return start;
 }
 

@@ -21,8 +21,9 @@ static struct error *find_engine(char path[LEDGER_PATH_SIZE])
 
 static struct error *read_switches(uint32_t *options)
 {
-    static const char *const names[] = { "plain-returns", "audit", "far-code", NULL };
-    static const uint32_t bits[] = { LEDGER_PLAIN_RETURNS, LEDGER_AUDIT, LEDGER_FAR_CODE };
+    static const char *const names[] = { "plain-returns", "high-code", "audit", "far-code", NULL };
+    static const uint32_t bits[] = { LEDGER_PLAIN_RETURNS, LEDGER_HIGH_CODE, LEDGER_AUDIT,
+                                     LEDGER_FAR_CODE };
     g_auto(GStrv) words = g_strsplit_set(g_getenv("ASSAY_ENGINE") ?: "", ", ", 0);
     for (char **word = words; *word; word++) {
         unsigned index;

@@ -1,6 +1,7 @@
 /* The address space, and code that changes. */
 #include <dlfcn.h>
 #include <stdatomic.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
 
@@ -47,6 +48,31 @@ SCENARIO(map_over_generated_code)
     }
     fclose(maps);
     spin(1000);
+}
+
+/* Whether the program, libc and the loader lie above 4 GiB, and where libc does. */
+SCENARIO(say_where_code_lies)
+{
+    printf("%d %d %d\n%p\n", (uintptr_t)spin > UINT32_MAX, (uintptr_t)printf > UINT32_MAX,
+           getauxval(AT_BASE) > UINT32_MAX, (void *)printf);
+}
+
+/* Programs take the first line of their map for their own image, and these addresses for free. */
+SCENARIO(use_low_addresses)
+{
+    Dl_info own;
+    uintptr_t first = 0;
+    char line[512];
+    FILE *maps = fopen("/proc/self/maps", "r");
+    if (fgets(line, sizeof(line), maps))
+        first = strtoul(line, NULL, 16);
+    fclose(maps);
+    CHECK(dladdr((void *)spin, &own) && first == (uintptr_t)own.dli_fbase);
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    for (uintptr_t address = 0x10000000; address <= 0x80000000; address += 0x10000000)
+        CHECK(mmap((void *)address, 16 << 20, READ_WRITE, flags | MAP_FIXED_NOREPLACE, -1, 0) ==
+              (void *)address);
+    CHECK(mmap(NULL, 128 << 20, READ_WRITE, flags | MAP_32BIT, -1, 0) != MAP_FAILED);
 }
 
 static void *run_spin(void *unused)
