@@ -11,11 +11,12 @@ void offer(struct completion *completion, const char *word, const char *descript
         g_string_append_printf(completion->lines, "%s\t%s\n", word, remark);
 }
 
-static void offer_options(struct completion *completion, const char *set)
+static void offer_options(struct completion *completion, const char *set, unsigned abilities)
 {
     FOR_EACH_OPTION (option, set) {
         g_autofree char *word = g_strconcat("--", option->name, NULL);
-        offer(completion, word, option->help);
+        if (option_is_listed(option, abilities))
+            offer(completion, word, option->help);
     }
 }
 
@@ -81,7 +82,11 @@ static void complete_arguments(struct completion *completion, const struct comma
     } else if (joined && value) {
         complete_value(completion, joined, word, value);
     } else if (*word == '-') {
-        offer_options(completion, set);
+        const struct definition *measurement =
+            command ? NULL
+                    : definitions_find(completion->definitions, DEFINITION_MEASUREMENT,
+                                       first ? words[0] : "overview");
+        offer_options(completion, set, abilities_of(completion->definitions, measurement));
         if (takes_program)
             offer(completion, "--", "the program follows");
     } else if (command) {

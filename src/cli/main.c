@@ -50,13 +50,13 @@ static void write_overview(FILE *out, const struct definitions *definitions)
           out);
 }
 
-static void write_help(const struct command *command, const char *option_set)
+static void write_help(const struct command *command, const char *option_set, unsigned abilities)
 {
     SCOPED(page) struct page page = page_create(stdout);
     printf("usage: assay %s [options] %s\n\n", command->name, command->operands);
     page_wrap(&page, STYLE_PLAIN, 0, command->summary);
     page_heading(&page, "Options");
-    options_explain(&page, option_set);
+    options_explain(&page, option_set, abilities);
     page_heading(&page, "Example");
     page_write(&page, STYLE_PLAIN, "  assay %s %s", command->name, command->example);
     page_end_line(&page);
@@ -68,7 +68,7 @@ static struct error *run_command(const struct command *command, int argc, char *
     TRY(options_parse(command->name, argc, argv, &options));
     if (!options.help)
         return command->run(&options, ret);
-    write_help(command, command->name);
+    write_help(command, command->name, ALL_ABILITIES);
     return NULL;
 }
 
@@ -118,7 +118,7 @@ static struct error *run_measurement(int argc, char **argv, int *ret, int *failu
     g_autofree char *example = g_strconcat("-- ", measurement->example ?: "./program", NULL);
     write_help(&(struct command){ measurement->name, NULL, "-- PROGRAM [ARGUMENT...]",
                                   measurement->summary, example },
-               "measure");
+               "measure", abilities_of(definitions, measurement));
     printf("\n'assay info %s' explains what it reports.\n", measurement->name);
     return NULL;
 }

@@ -13,33 +13,33 @@ static const struct option_spec specs[] = {
     { " measure import merge ", "output", 'o', TEXT, FIELD(output), "FILE", "where to save the result; the default is a new file in .assay/" },
     { " measure import merge ", "force", 0, FLAG, FIELD(force), NULL, "replace that file if it exists" },
     { " measure import merge ", "quiet", 'q', FLAG, FIELD(quiet), NULL, "print no report; the result is still complete" },
-    { " measure ", "timed", 0, FLAG, FIELD(timed), NULL, "run the program again, natively, for true times and rates; that run gets the same input, and its output is dropped" },
-    { " measure ", "exact", 0, FLAG, FIELD(exact), NULL, "use the engine, or fail" },
-    { " measure ", "hardware", 0, FLAG, FIELD(hardware), NULL, "use hardware counters, or fail" },
-    { " measure ", "event", 'e', LIST, FIELD(events), "EVENT,...", "events in perf's, PAPI's or LIKWID's spelling; {a,b} keeps two in one group" },
-    { " measure ", "mode", 0, TEXT, FIELD(mode), "MODE", "what counters cover: user (the default), kernel or both" },
-    { " measure ", "frequency", 'F', TEXT, FIELD(frequency), "HZ", "profile: about this many samples in each second of CPU time; the default is 1000" },
-    { " measure ", "pid", 'p', TEXT, FIELD(pid), "PID", "measure this running process, until it ends or you press Ctrl-C" },
-    { " measure ", "all-cpus", 'a', FLAG, FIELD(whole_system), NULL, "measure the whole system" },
+    { " measure ", "timed", 0, FLAG, FIELD(timed), NULL, "run the program again, natively, for true times and rates; that run gets the same input, and its output is dropped", BY_ENGINE | AS_A_WHOLE },
+    { " measure ", "exact", 0, FLAG, FIELD(exact), NULL, "use the engine, or fail", BY_ENGINE },
+    { " measure ", "hardware", 0, FLAG, FIELD(hardware), NULL, "use hardware counters, or fail", BY_COUNTERS },
+    { " measure ", "event", 'e', LIST, FIELD(events), "EVENT,...", "events in perf's, PAPI's or LIKWID's spelling; {a,b} keeps two in one group", BY_ENGINE | BY_COUNTERS | BY_SAMPLES | BY_KERNEL },
+    { " measure ", "mode", 0, TEXT, FIELD(mode), "MODE", "what counters cover: user (the default), kernel or both", BY_COUNTERS | BY_SAMPLES },
+    { " measure ", "frequency", 'F', TEXT, FIELD(frequency), "HZ", "about this many samples in each second of CPU time; the default is 1000", BY_SAMPLES },
+    { " measure ", "pid", 'p', TEXT, FIELD(pid), "PID", "measure this running process, until it ends or you press Ctrl-C", BY_COUNTERS | BY_SAMPLES | BY_THREADS | BY_KERNEL },
+    { " measure ", "all-cpus", 'a', FLAG, FIELD(whole_system), NULL, "measure the whole system", BY_COUNTERS | BY_SAMPLES },
     { " measure ", "duration", 0, TEXT, FIELD(duration), "SECONDS", "end after this long; a program that assay started gets SIGTERM" },
     { " measure ", "pin", 0, TEXT, FIELD(pin), "CPUS", "bind the program to these CPUs, such as 2 or 0-3,8; with -a, measure only these" },
-    { " measure ", "repeat", 'r', TEXT, FIELD(repeat), "N", "run the program N times, for mean, deviation and confidence interval" },
-    { " measure ", "passes", 0, FLAG, FIELD(passes), NULL, "run the program once for each group of counters, in place of sharing them" },
-    { " measure ", "only", 0, LIST, FIELD(only), "NAME", "measure only inside this function or region, and what it calls; may be repeated" },
-    { " measure ", "paths", 0, FLAG, FIELD(call_paths), NULL, "calls: keep whole call paths, for --by stack; slower" },
-    { " measure ", "module", 0, COMMA_LIST, FIELD(covered_modules), "NAME,...", "coverage: the programs and libraries to cover, by name or pattern; by default those that are not the system's" },
-    { " measure ", "process", 0, COMMA_LIST, FIELD(included_processes), "NAME,...", "measure only processes with these names or patterns" },
-    { " measure ", "skip-process", 0, COMMA_LIST, FIELD(excluded_processes), "NAME,...", "leave out processes with these names or patterns" },
-    { " measure ", "repeatable", 0, FLAG, FIELD(repeatable), NULL, "fix all that makes counts differ between runs and machines" },
-    { " measure ", "keep-env", 0, COMMA_LIST, FIELD(kept_variables), "NAME,...", "environment variables that --repeatable passes on" },
-    { " measure ", "cpu", 0, TEXT, FIELD(cpu), "NAME", "model this CPU's caches and TLBs, and hide the features that it lacks: haswell, x86-64-v3, ..." },
-    { " measure ", "model", 0, COMMA_LIST, FIELD(model), "NAME=VALUE,...", "override sizes and ways, as in l1d=32K:8,dtlb2=1536:12,pages=4K; also l1i, l2, llc, line, dtlb1, itlb1 and itlb2" },
-    { " measure ", "in-flight", 0, FLAG, FIELD(in_flight), NULL, "dcache: also count the loads that wait for a fill under way; slower" },
-    { " measure ", "false-sharing", 0, FLAG, FIELD(false_sharing), NULL, "dcache: also list the lines that several threads write; slower" },
+    { " measure ", "repeat", 'r', TEXT, FIELD(repeat), "N", "run the program N times, for mean, deviation and confidence interval", AS_A_WHOLE },
+    { " measure ", "passes", 0, FLAG, FIELD(passes), NULL, "run the program once for each group of counters, in place of sharing them", BY_COUNTERS | AS_A_WHOLE },
+    { " measure ", "only", 0, LIST, FIELD(only), "NAME", "measure only inside this function or region, and what it calls; may be repeated", BY_ENGINE },
+    { " measure ", "paths", 0, FLAG, FIELD(call_paths), NULL, "keep whole call paths, for --by stack; slower", WITH_CALLS },
+    { " measure ", "module", 0, COMMA_LIST, FIELD(covered_modules), "NAME,...", "the programs and libraries to cover, by name or pattern; by default those that are not the system's", WITH_COVERAGE },
+    { " measure ", "process", 0, COMMA_LIST, FIELD(included_processes), "NAME,...", "measure only processes with these names or patterns", BY_ENGINE | BY_SAMPLES | BY_THREADS },
+    { " measure ", "skip-process", 0, COMMA_LIST, FIELD(excluded_processes), "NAME,...", "leave out processes with these names or patterns", BY_ENGINE | BY_SAMPLES | BY_THREADS },
+    { " measure ", "repeatable", 0, FLAG, FIELD(repeatable), NULL, "fix all that makes counts differ between runs and machines", BY_ENGINE },
+    { " measure ", "keep-env", 0, COMMA_LIST, FIELD(kept_variables), "NAME,...", "environment variables that --repeatable passes on", BY_ENGINE },
+    { " measure ", "cpu", 0, TEXT, FIELD(cpu), "NAME", "model this CPU's caches and TLBs, and hide the features that it lacks: haswell, x86-64-v3, ...", BY_ENGINE | BY_COUNTERS },
+    { " measure ", "model", 0, COMMA_LIST, FIELD(model), "NAME=VALUE,...", "override sizes and ways, as in l1d=32K:8,dtlb2=1536:12,pages=4K; also l1i, l2, llc, line, dtlb1, itlb1 and itlb2", WITH_GEOMETRY },
+    { " measure ", "in-flight", 0, FLAG, FIELD(in_flight), NULL, "also count the loads that wait for a fill under way; slower", WITH_FILLS },
+    { " measure ", "false-sharing", 0, FLAG, FIELD(false_sharing), NULL, "also list the lines that several threads write; slower", WITH_SHARING },
     { " import check ", "cpu", 0, TEXT, FIELD(cpu), "NAME", "the CPU that the counts come from: haswell, znver4, GenuineIntel-6-3F, ..." },
     { " check advise ", "format", 0, TEXT, FIELD(format), "FORMAT", "text (the default) or json" },
-    { " measure ", "set", 'm', COMMA_LIST, FIELD(sets), "NAME,...", "trace: event sets, metrics and quantities; 'assay info trace' lists the sets" },
-    { " measure ", "interval", 'I', TEXT, FIELD(interval), "TIME", "trace: the length of an interval, as in 10ms or 2s; by default 100ms" },
+    { " measure ", "set", 'm', COMMA_LIST, FIELD(sets), "NAME,...", "event sets, metrics and quantities; 'assay info trace' lists the sets", IN_INTERVALS },
+    { " measure ", "interval", 'I', TEXT, FIELD(interval), "TIME", "the length of an interval, as in 10ms or 2s; by default 100ms", IN_INTERVALS },
     { " report ", "format", 0, TEXT, FIELD(format), "FORMAT", "text (the default), json, csv or html" },
     { " info ", "format", 0, TEXT, FIELD(format), "FORMAT", "text (the default) or json" },
     { " measure report import diff ", "by", 0, TEXT, FIELD(by), "WHAT", "rows by function (the default), line, instruction, stack, call, file, directory, module, thread, process, phase, run, rank or interval; region, nesting or mark with libassay; data, access or sharing for misses; wait or lock; syscall or signal; total for no rows" },
@@ -214,9 +214,17 @@ void release_options(struct options *options)
     g_clear_pointer(&options->strings, g_string_chunk_free);
 }
 
-void options_explain(struct page *page, const char *command)
+bool option_is_listed(const struct option_spec *spec, unsigned abilities)
+{
+    unsigned sources = spec->needs & BY_ANY_SOURCE;
+    return (!sources || sources & abilities) && !(spec->needs & ~sources & ~abilities);
+}
+
+void options_explain(struct page *page, const char *command, unsigned abilities)
 {
     FOR_EACH_OPTION (spec, command) {
+        if (!option_is_listed(spec, abilities))
+            continue;
         char letter[] = { spec->letter ? '-' : '\0', spec->letter, ',', ' ', '\0' };
         g_autofree char *form = g_strdup_printf("%s--%s%s%s", letter, spec->name,
                                                 spec->value ? " " : "", spec->value ?: "");

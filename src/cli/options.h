@@ -3,6 +3,7 @@
 
 #include "base/containers.h"
 #include "base/error.h"
+#include "cli/abilities.h"
 #include "report/page.h"
 
 struct options {
@@ -60,6 +61,7 @@ struct option_spec {
     size_t offset;
     const char *value; /* FILE, DIRECTORY and the like decide what is completed */
     const char *help;  /* for a FORMAT or MODE, it lists the choices: "a (the default), b or c" */
+    unsigned needs;    /* of a measurement, as enum ability: one of its sources, and all the rest */
 };
 
 /* The first if `previous` is NULL, and NULL after the last. */
@@ -67,4 +69,6 @@ const struct option_spec *options_next(const char *command, const struct option_
 #define FOR_EACH_OPTION(spec, command) \
     for (const struct option_spec *(spec) = NULL; ((spec) = options_next(command, spec));)
 
-void options_explain(struct page *page, const char *command);
+/* Whether help and completion have it. A command has ALL_ABILITIES. */
+bool option_is_listed(const struct option_spec *spec, unsigned abilities);
+void options_explain(struct page *page, const char *command, unsigned abilities);

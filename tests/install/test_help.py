@@ -50,6 +50,21 @@ def test_every_example_runs(assay, help_of, compile_program, root, tmp_path):
             assert done.returncode == 0, examples + done.stdout + done.stderr
 
 
+@pytest.mark.engine
+@pytest.mark.parametrize("option, measurements", [
+    ("--frequency 100", "profile"), ("--paths", "calls"), ("--module true", "coverage"),
+    ("--in-flight", "dcache"), ("--false-sharing", "dcache"), ("--interval 1s", "trace"),
+    ("--model l2=1M:16", "dcache dtlb icache itlb stalls trace"),
+    ("--only exit",
+     "branch calls count coverage dcache dtlb fp icache itlb stalls trace traps uops"),
+])
+def test_an_option_is_listed_where_it_applies(assay, help_of, option, measurements):
+    listed = [name for name, text in help_of.items()
+              if "'assay info " in text.splitlines()[-1] and f" {option.split()[0]} " in text]
+    assert sorted(listed) == measurements.split()
+    assay(listed[0], "-q", *option.split(), "--", "true")
+
+
 def test_all_help_fits_a_terminal(help_of):
     assert not [line for text in help_of.values() for line in text.splitlines() if len(line) > 80]
 

@@ -1,0 +1,59 @@
+#include "cli/abilities.h"
+
+#include "base/text.h"
+#include "plan/plan.h"
+
+static unsigned sources_of(const struct definitions *definitions,
+                           const struct definition *measurement)
+{
+    static const struct {
+        const struct source *source;
+        enum ability ability;
+    } sources[] = {
+        { &hardware_source, BY_COUNTERS },
+        { &profile_source, BY_SAMPLES },
+        { &wait_source, BY_THREADS },
+        { &os_source, BY_KERNEL },
+#if ASSAY_HAVE_ENGINE
+        { &engine_source, BY_ENGINE },
+#endif
+    };
+    unsigned abilities = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
+        abilities |=
+            plan_source_suits(definitions, sources[i].source, measurement) ? sources[i].ability : 0;
+    /* Where the engine is ruled out, counters need give only the first that is required. */
+    const char *first = names_of(measurement->required)[0];
+    const struct definition *quantity =
+        first ? definitions_find(definitions, DEFINITION_QUANTITY, first) : NULL;
+    if (quantity && g_strv_contains(names_of(quantity->from), hardware_source.name))
+        abilities |= BY_COUNTERS;
+    /* The kernel's figures come before these two, as they cost less. */
+    return abilities & BY_KERNEL ? abilities & ~(BY_SAMPLES | BY_THREADS) : abilities;
+}
+
+unsigned abilities_of(const struct definitions *definitions, const struct definition *measurement)
+{
+    static struct {
+        enum ability ability;
+        char *quantities[5];
+    } signs[] = {
+        { WITH_GEOMETRY, { "l1?.misses*", "l2.*misses*", "llc.misses*", "?tlb.*misses*" } },
+        { WITH_FILLS, { "l2.load_misses" } },
+        { WITH_SHARING, { "sharing.*" } },
+        { WITH_CALLS, { "calls.tail" } },
+        { WITH_COVERAGE, { "functions.total" } },
+    };
+    if (!measurement)
+        return ALL_ABILITIES;
+    unsigned abilities = sources_of(definitions, measurement);
+    if (g_strcmp0(measurement->by, "interval") == 0) /* --set can add any quantity */
+        return abilities | IN_INTERVALS | (abilities & BY_ENGINE ? WITH_GEOMETRY : 0);
+    SCOPED(names) struct names figures = { 0 };
+    measurement_list_figures(definitions, measurement, &figures);
+    for (size_t i = 0; abilities & BY_ENGINE && i < G_N_ELEMENTS(signs); i++) {
+        FOR_EACH_NAME (name, names_of(figures))
+            abilities |= text_matches_any(signs[i].quantities, name) ? signs[i].ability : 0;
+    }
+    return abilities | AS_A_WHOLE;
+}
