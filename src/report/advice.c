@@ -75,7 +75,7 @@ static void write_heading(struct page *page, const char *path)
     page_heading(page, title);
 }
 
-struct error *advice_write_top(struct page *page, struct summary *summary)
+struct error *advice_write_top(struct page *page, struct summary *summary, bool is_brief)
 {
     SCOPED(counsel) struct counsel *counsel = NULL;
     TRY(counsel_for_report(summary, &counsel));
@@ -85,7 +85,8 @@ struct error *advice_write_top(struct page *page, struct summary *summary)
             write_heading(page, summary->result->path);
         write_title(page, i, it);
         write_part(page, "Where", it->place);
-        write_part(page, it->change ? "Try" : "Evidence", it->change ?: it->evidence);
+        if (i == 0 || !is_brief)
+            write_part(page, it->change ? "Try" : "Evidence", it->change ?: it->evidence);
     }
     return NULL;
 }

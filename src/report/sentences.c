@@ -24,6 +24,7 @@ static const struct figure *fill_clause(const struct summary *summary, const cha
         /* Only the first value is given in full, so that the line stays short. */
         bool is_short = out->len > 0;
         g_string_append_len(out, clause, start - clause);
+        g_string_append(out, figure->is_lower_bound && figure->value ? ">" : "");
         g_string_append(out,
                         numeral_in_unit(figure->value, figure->definition->unit, is_short).text);
         *provenance = provenance_weakest(*provenance, figure->provenance);

@@ -211,5 +211,5 @@ struct error *report_write_text(const struct report *report, FILE *out)
     if (report->is_table_only)
         return NULL;
     text_write_next_steps(&page, summary);
-    return advice_write_top(&page, report->summary);
+    return advice_write_top(&page, report->summary, is_brief);
 }

@@ -144,17 +144,19 @@ bool text_write_figures(struct page *page, const struct summary *summary, bool i
 {
     const GArray *sections = summary->measurement->sections, *events = summary->result->events;
     bool lacked_last = false, has_words = false, has_more = false;
+    bool is_in_words = false; /* parts go with the group before them */
     for (guint i = 0; i < sections->len; i++)
         has_words |= g_array_index(sections, struct section, i).text != NULL;
     for (guint i = 0; i < sections->len; i++) {
         const struct section *section = &g_array_index(sections, struct section, i);
+        if (section->text && !is_in_words)
+            page_end_line(page);
+        is_in_words = section->text || (is_in_words && section->is_parts);
         if (section->text) {
-            if (!i || !section[-1].text)
-                page_end_line(page);
             write_line(page, summary, section, &lacked_last);
             continue;
         }
-        if (is_brief && has_words) {
+        if (is_brief && has_words && !is_in_words) {
             has_more = true;
             continue;
         }

@@ -68,8 +68,9 @@ def test_the_text_leads_with_the_answer_and_is_the_saved_report(assay, known):
     saved = assay("report", "out").stdout
     assert done.stdout == "" and saved in done.stderr
     assert saved.startswith("1,000 floating-point operations, 100% in vectors, 0% fused\n")
-    assert re.search(r"^  fp.ops +1,000 +exact$", saved, re.M)
-    assert re.search(r"^  fp.assists +- +unavailable \[1\]$", saved, re.M)
+    whole = assay("report", "out", "--all").stdout
+    assert re.search(r"^  fp.ops +1,000 +exact$", whole, re.M)
+    assert re.search(r"^  fp.assists +- +unavailable \[\d\]$", whole, re.M)
     assert max(map(width, saved.splitlines())) <= 80 and "\x1b" not in saved
 
 

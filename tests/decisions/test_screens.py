@@ -41,6 +41,19 @@ def test_long_tables_end_where_rows_stop_mattering(assay, misses):
     assert len(table(assay("report", result, "--limit", "15").stdout, "By function")) == 16
 
 
+@pytest.mark.parametrize("measurement, shown, hidden", [
+    ("fp", r"by width +80.0% vector128(.*\n)+Rate +>", "fp.compares"),
+    ("traps", r"By function(.*\n)+By data(.*\n)+By syscall", "syscalls.by_caller"),
+])
+def test_a_report_is_about_a_screen(assay, compile_program, root, measurement, shown, hidden):
+    result = assay.record(measurement, compile_program(root / "examples" / "heat.c", "-O3"),
+                          options=["--exact"]).result
+    text = assay("report", result).stdout
+    assert re.search(shown, text) and hidden not in text and "report --all" in text
+    assert text.split("\nAdvice")[0].count("\n") < 45 and text.count("\n   Try ") <= 1
+    assert hidden in assay("report", result, "--all").stdout
+
+
 def test_a_chosen_grouping_gives_only_its_table(assay, misses):
     result = misses()
     text = assay("report", result, "--by", "line").stdout
