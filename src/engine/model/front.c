@@ -8,7 +8,7 @@ static size_t by_set_size(struct ledger_level shape)
 size_t front_memory(struct ledger_level shape)
 {
     return 2 * by_set_size(shape) +
-           (size_t)shape.sets * shape.ways * (3 * sizeof(uint64_t) + PARTS_OF_HUGE / 8);
+           (size_t)shape.sets * shape.ways * (4 * sizeof(uint64_t) + PARTS_OF_HUGE / 8);
 }
 
 void front_init(struct front *front, struct ledger_level shape, unsigned shift, struct slot *slots,
@@ -26,7 +26,8 @@ void front_init(struct front *front, struct ledger_level shape, unsigned shift, 
         .rings = rings,
         .stamps = rings + entries,
         .keys = rings + 2 * entries,
-        .parts = (void *)(rings + 3 * entries),
+        .next_unslotted = (uint32_t *)(rings + 3 * entries),
+        .parts = (void *)(rings + 4 * entries),
     };
     slot_clear(front, slots);
     for (size_t entry = 0; shape.ways > SCANNED_WAYS && entry < entries; entry++)
@@ -79,9 +80,9 @@ void front_release_parts(const struct front *front, size_t entry)
 /* Two resident addresses share a slot: the one that had it stays resident without. */
 void front_lose_slot(const struct front *front, const struct slot *slot)
 {
-    uint64_t key = front->keys[slot->stamp - front->stamps];
-    if (!(key & KEY_HUGE))
-        front->unslotted[set_of(key, front->sets)]++;
+    size_t entry = slot->stamp - front->stamps;
+    if (!(front->keys[entry] & KEY_HUGE))
+        front_add_unslotted(front, set_of(front->keys[entry], front->sets), entry);
 }
 
 void front_forget(struct front *front, uint64_t start, uint64_t end)

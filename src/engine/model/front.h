@@ -11,6 +11,7 @@
 enum {
     FRONT_SLOTS = 1 << 16,
     SCANNED_WAYS = 16, /* wider sets keep a ring */
+    SLOT_TENURE = 64,  /* a slot that was used this few ticks ago is not taken away */
     SMALL_PAGE_SHIFT = 12,
     HUGE_PAGE_SHIFT = 21,
     PARTS_OF_HUGE = 1 << (HUGE_PAGE_SHIFT - SMALL_PAGE_SHIFT),
@@ -29,14 +30,16 @@ struct front {
     uint32_t sets, ways;
     unsigned shift;
     struct slot *slots;
-    uint32_t *unslotted; /* by set: small entries without a slot. If 0, a failed probe is a miss */
 
-    uint32_t *ring_starts; /* by set */
+    /* By set. */
+    uint32_t *unslotted; /* starts a list of the small entries that have no slot; each plus 1 */
+    uint32_t *ring_starts;
 
     /* By entry. */
     uint64_t *rings;  /* stamps as they were last seen, with their ways, from the oldest up */
     uint64_t *stamps; /* 0 if it is empty */
     uint64_t *keys;
+    uint32_t *next_unslotted;
     uint64_t (*parts)[PARTS_OF_HUGE / 64]; /* which slots a huge page may have */
 };
 
@@ -70,14 +73,33 @@ static inline uint64_t stamped_way(uint64_t stamp, size_t way)
     return stamp * LEDGER_MAX_FIRST_ENTRIES + way;
 }
 
-/* Without branches, since no CPU could predict them. */
+/* Without branches, since no CPU could predict them, and in three chains that run side by side. */
 static inline __attribute__((always_inline)) size_t oldest_way(const uint64_t *stamps, size_t ways)
 {
-    uint64_t oldest = UINT64_MAX;
+    uint64_t oldest[3] = { UINT64_MAX, UINT64_MAX, UINT64_MAX };
 #pragma GCC unroll 16
     for (size_t way = 0; way < ways; way++)
-        oldest = smaller(oldest, stamped_way(stamps[way], way));
-    return oldest % LEDGER_MAX_FIRST_ENTRIES;
+        oldest[way % 3] = smaller(oldest[way % 3], stamped_way(stamps[way], way));
+    __asm__("" : "+r"(oldest[0]), "+r"(oldest[1]), "+r"(oldest[2])); /* or gcc joins them again */
+    return smaller(smaller(oldest[0], oldest[1]), oldest[2]) % LEDGER_MAX_FIRST_ENTRIES;
+}
+
+static inline void front_add_unslotted(const struct front *front, size_t set, size_t entry)
+{
+    front->next_unslotted[entry] = front->unslotted[set];
+    front->unslotted[set] = entry + 1;
+}
+
+static inline size_t front_take_unslotted(const struct front *front, size_t set, uint64_t key)
+{
+    for (uint32_t *link = &front->unslotted[set]; *link; link = &front->next_unslotted[*link - 1]) {
+        size_t entry = *link - 1;
+        if (front->keys[entry] == key) {
+            *link = front->next_unslotted[entry];
+            return entry;
+        }
+    }
+    return NO_ENTRY;
 }
 
 static inline void front_release(const struct front *front, size_t set, size_t entry)
@@ -88,11 +110,11 @@ static inline void front_release(const struct front *front, size_t set, size_t e
     else if (slot->stamp == &front->stamps[entry])
         slot_clear(front, slot);
     else if (front->stamps[entry])
-        front->unslotted[set]--;
+        front_take_unslotted(front, set, front->keys[entry]);
 }
 
 /* For an address whose slot does not hold it: stamps the key's entry, which on a miss takes the
- * place of the oldest. The caller then gives it a slot or counts it as unslotted. `ways` is the
+ * place of the oldest. The caller then offers it a slot or adds it as unslotted. `ways` is the
  * front's, where the compiler may know it. */
 static inline __attribute__((always_inline)) size_t front_access(const struct front *front,
                                                                  size_t ways, size_t set,
@@ -100,23 +122,26 @@ static inline __attribute__((always_inline)) size_t front_access(const struct fr
                                                                  bool *missed)
 {
     size_t entry =
-        (key & KEY_HUGE) || front->unslotted[set] ? front_search(front, set, key) : NO_ENTRY;
+        key & KEY_HUGE ? front_search(front, set, key) : front_take_unslotted(front, set, key);
     if ((*missed = entry == NO_ENTRY)) {
         entry = set * ways + (ways <= SCANNED_WAYS ? oldest_way(front->stamps + set * ways, ways)
                                                    : front_turn_ring(front, set, now));
         front_release(front, set, entry);
         front->keys[entry] = key;
-    } else if (!(key & KEY_HUGE)) {
-        front->unslotted[set]--;
     }
     front->stamps[entry] = now;
     return entry;
 }
 
-/* Lets probes of `start` hit. */
-static inline void front_give_slot(const struct front *front, size_t entry, struct slot *slot,
-                                   uint64_t start, bool huge)
+/* Lets probes of `start` hit. Two arrays at an aligned distance would take one slot from each
+ * other at every access, so one of them goes without. */
+static inline void front_offer_slot(const struct front *front, size_t set, size_t entry,
+                                    struct slot *slot, uint64_t start, bool huge)
 {
+    if (slot->stamp && !huge && front->stamps[entry] - *slot->stamp < SLOT_TENURE) {
+        front_add_unslotted(front, set, entry);
+        return;
+    }
     if (slot->stamp)
         front_lose_slot(front, slot);
     *slot = (struct slot){ start, &front->stamps[entry] };

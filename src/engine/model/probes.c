@@ -62,9 +62,9 @@ INLINE void settle(struct models *models, struct variant variant, struct access_
         own->queue[own->queued++] = (struct queued_miss){ site, address };
     if (variant.thorough && own->filled_at &&
         is_under_way(models, site, address, entry, missed, now))
-        front->unslotted[set]++;
+        front_add_unslotted(front, set, entry);
     else
-        front_give_slot(front, entry, slot, start, huge);
+        front_offer_slot(front, set, entry, slot, start, huge);
     if (own->queued == MISS_QUEUE)
         misses_drain(models, variant.tier);
 }
