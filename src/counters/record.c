@@ -116,6 +116,10 @@ static void take_sample(struct cursor *cursor, const struct perf_event_attr *att
 {
     uint64_t fields = attr->sample_type;
     struct record_sample *sample = &record->sample;
+    /* Clearing all of it would take as long as the rest of this. */
+    sample->counters.count = sample->chain_length = sample->branch_count = 0;
+    sample->user_registers.abi = sample->stack_size = 0;
+    sample->stack = NULL;
     record->id = take_word_if(cursor, fields & PERF_SAMPLE_IDENTIFIER);
     sample->ip = take_word_if(cursor, fields & PERF_SAMPLE_IP);
     if (fields & PERF_SAMPLE_TID)
@@ -185,6 +189,7 @@ static void take_mapping(struct cursor *cursor, const struct perf_event_attr *at
                          struct record *record)
 {
     struct record_mapping *mapping = &record->mapping;
+    *mapping = (struct record_mapping){ 0 };
     take_thread(cursor, record);
     mapping->start = take_word(cursor);
     mapping->length = take_word(cursor);
@@ -247,14 +252,18 @@ static bool open_record(const void *bytes, size_t size, struct perf_event_header
     return true;
 }
 
-bool record_parse(const void *bytes, size_t size, const struct perf_event_attr *attr,
-                  struct record *ret)
+/* Flat, so that the cursor stays in registers. */
+__attribute__((flatten)) bool record_parse(const void *bytes, size_t size,
+                                           const struct perf_event_attr *attr, struct record *ret)
 {
     struct perf_event_header header;
     struct cursor cursor;
     if (!open_record(bytes, size, &header, &cursor))
         return false;
-    *ret = (struct record){ header.type, header.misc, .pid = -1, .tid = -1 };
+    ret->type = header.type;
+    ret->misc = header.misc;
+    ret->pid = ret->tid = -1;
+    ret->time = ret->id = 0;
     if (header.type == PERF_RECORD_SAMPLE)
         take_sample(&cursor, attr, ret);
     else if (header.type < 64) /* from there on they are perf's own, with no trailer */
@@ -262,22 +271,37 @@ bool record_parse(const void *bytes, size_t size, const struct perf_event_attr *
     return !cursor.is_broken;
 }
 
-uint64_t record_event_id(const void *bytes, size_t size, const struct perf_event_attr *attr)
+/* The time or an id: in a sample it follows the fields `before`, and otherwise it is in the
+ * trailer. */
+static inline uint64_t peek(const void *bytes, size_t size, const struct perf_event_attr *attr,
+                            uint64_t field, uint64_t before)
 {
     struct perf_event_header header;
     struct cursor cursor;
-    uint64_t fields = attr->sample_type;
-    if (!open_record(bytes, size, &header, &cursor) ||
-        !(fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
+    if (!open_record(bytes, size, &header, &cursor) || !(attr->sample_type & field))
         return 0;
     if (header.type != PERF_RECORD_SAMPLE) {
         struct record record = { 0 };
         if (attr->sample_id_all)
-            take_trailer(&cursor, fields, &record);
-        return record.id;
+            take_trailer(&cursor, attr->sample_type, &record);
+        return field == PERF_SAMPLE_TIME ? record.time : record.id;
     }
-    uint64_t before = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
-    if (!(fields & PERF_SAMPLE_IDENTIFIER))
-        take(&cursor, __builtin_popcountll(fields & before), WORD);
+    for (before &= attr->sample_type; before; before &= before - 1)
+        take_word(&cursor);
     return cursor.is_broken ? 0 : take_word(&cursor);
+}
+
+__attribute__((flatten)) uint64_t record_time(const void *bytes, size_t size,
+                                              const struct perf_event_attr *attr)
+{
+    return peek(bytes, size, attr, PERF_SAMPLE_TIME,
+                PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID);
+}
+
+uint64_t record_event_id(const void *bytes, size_t size, const struct perf_event_attr *attr)
+{
+    if (attr->sample_type & PERF_SAMPLE_IDENTIFIER)
+        return peek(bytes, size, attr, PERF_SAMPLE_IDENTIFIER, 0);
+    return peek(bytes, size, attr, PERF_SAMPLE_ID,
+                PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR);
 }

@@ -22,6 +22,7 @@ struct record_counters {
     unsigned stride;
 };
 
+/* A list is set only if its count, or its `abi`, is not 0. */
 struct record_sample {
     uint64_t ip, address;
     uint64_t period; /* the attr's, if the sample has none and that is fixed; else 1 */
@@ -68,6 +69,9 @@ struct record {
  * listed above, only the common fields are set. */
 bool record_parse(const void *bytes, size_t size, const struct perf_event_attr *attr,
                   struct record *ret);
+
+/* The time that record_parse would give, sooner. */
+uint64_t record_time(const void *bytes, size_t size, const struct perf_event_attr *attr);
 
 /* The id of the event that made a record, to find its attr by; 0 if the record has none. Any attr
  * of the recording will do, since the id has the same place in all. */

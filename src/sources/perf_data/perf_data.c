@@ -180,12 +180,13 @@ static void store_samples(struct reader *reader)
     for (guint i = 0; i < tally->events->len; i++) {
         struct sampled_event *event = tally_event(tally, i);
         if (!event->is_marker)
-            tally_store_periods(tally, i, event->quantity, 1, NULL);
+            tally_declare_periods(tally, i, event->quantity, 1, NULL);
     }
     for (guint i = 0; i < EXTRA_COUNT; i++) {
         if (tally_event(extras, i == EXTRA_MISPREDICTED ? EXTRA_BRANCHES : i)->samples)
-            tally_store_periods(extras, i, tally_event(extras, i)->name, 1, NULL);
+            tally_declare_periods(extras, i, tally_event(extras, i)->name, 1, NULL);
     }
+    tally_store_values(extras);
     /* Recent perf repeats the losses of the rings, by event, at the end. */
     tally->lost = MAX(reader->lost_in_rings, reader->lost_by_events);
     tally_store_counts(tally);

@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "base/radix_sort.h"
 #include "sources/perf_data/format.h"
+#include "store/packing.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -45,29 +46,37 @@ struct stream {
     void *context;
     struct perf_stream_health health;
 
-    GByteArray *rounds[2];
+    GString *rounds[2];
     unsigned round;
-    GArray *queue;
+    GString *queue; /* struct waiting */
     uint64_t latest, safe_time;
 
     const struct perf_counter *recent;
     struct part *part; /* that is being read */
 };
 
+static void hand_over(struct stream *stream, const struct perf_event *event, const uint8_t *bytes,
+                      size_t size)
+{
+    struct record record;
+    if (event && record_parse(bytes, size, &event->attr, &record))
+        stream->visit(stream->context, event, &record);
+    else
+        stream->health.bad_records++;
+}
+
 static void deliver(struct stream *stream, uint64_t until)
 {
-    struct waiting *queue = (struct waiting *)stream->queue->data;
-    radix_sort(queue, stream->queue->len, sizeof(*queue));
-    guint count = 0;
-    for (struct record record; count < stream->queue->len && queue[count].time <= until; count++) {
-        const GByteArray *round = stream->rounds[queue[count].round];
-        const struct perf_event *event = stream->header->events->pdata[queue[count].event];
-        if (record_parse(round->data + queue[count].offset, round->len - queue[count].offset,
-                         &event->attr, &record))
-            stream->visit(stream->context, event, &record);
+    struct waiting *queue = (struct waiting *)stream->queue->str;
+    size_t length = stream->queue->len / sizeof(*queue), count = 0;
+    radix_sort(queue, length, sizeof(*queue));
+    for (; count < length && queue[count].time <= until; count++) {
+        const GString *round = stream->rounds[queue[count].round];
+        hand_over(stream, stream->header->events->pdata[queue[count].event],
+                  (const uint8_t *)round->str + queue[count].offset,
+                  round->len - queue[count].offset);
     }
-    if (count)
-        g_array_remove_range(stream->queue, 0, count);
+    g_string_erase(stream->queue, 0, (gssize)(count * sizeof(*queue)));
 }
 
 static void finish_round(struct stream *stream)
@@ -75,7 +84,7 @@ static void finish_round(struct stream *stream)
     deliver(stream, stream->safe_time);
     stream->safe_time = stream->latest;
     stream->round ^= 1;
-    g_byte_array_set_size(stream->rounds[stream->round], 0);
+    g_string_truncate(stream->rounds[stream->round], 0);
 }
 
 static const struct perf_event *event_of(struct stream *stream, struct bytes whole, uint32_t type)
@@ -92,24 +101,26 @@ static const struct perf_event *event_of(struct stream *stream, struct bytes who
                                                : NULL;
 }
 
+/* Inline, unlike GLib's. */
+static inline void append(GString *to, const void *bytes, size_t size)
+{
+    pack_up_to(to, mempcpy(pack_reserve(to, size / MAX_NUMBER_SIZE + 1), bytes, size));
+}
+
 static void enqueue(struct stream *stream, struct bytes whole, uint32_t type)
 {
     const struct perf_event *event = event_of(stream, whole, type);
-    struct record record;
-    if (!event || !record_parse(whole.at, whole.size, &event->attr, &record)) {
-        stream->health.bad_records++;
+    uint64_t time = event ? record_time(whole.at, whole.size, &event->attr) : 0;
+    if (!time || time == UINT64_MAX) {
+        hand_over(stream, event, whole.at, whole.size);
         return;
     }
-    if (!record.time || record.time == UINT64_MAX) {
-        stream->visit(stream->context, event, &record);
-        return;
-    }
-    GByteArray *round = stream->rounds[stream->round];
-    struct waiting waiting = { record.time, round->len, event->number, stream->round };
-    g_array_append_val(stream->queue, waiting);
-    g_byte_array_append(round, whole.at, whole.size);
-    stream->part->latest = MAX(stream->part->latest, record.time);
-    stream->latest = MAX(stream->latest, record.time);
+    GString *round = stream->rounds[stream->round];
+    struct waiting waiting = { time, round->len, event->number, stream->round };
+    append(stream->queue, &waiting, sizeof(waiting));
+    append(round, whole.at, whole.size);
+    stream->part->latest = MAX(stream->part->latest, time);
+    stream->latest = MAX(stream->latest, time);
     if (round->len > MAX_ROUND_SIZE)
         finish_round(stream);
 }
@@ -247,8 +258,8 @@ static void read_more(struct stream *stream)
 struct perf_stream_health perf_stream_read(const struct import *import, struct perf_header *header,
                                            perf_visitor *visit, void *context)
 {
-    g_autoptr(GByteArray) even = g_byte_array_new(), odd = g_byte_array_new();
-    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(struct waiting));
+    g_autoptr(GString) even = g_string_new(NULL), odd = g_string_new(NULL);
+    g_autoptr(GString) queue = g_string_new(NULL);
     g_autoptr(GPtrArray) parts = open_parts(import, header);
     struct stream stream = { header,        visit,         context, { header->data_start },
                              { even, odd }, .queue = queue };

@@ -289,25 +289,25 @@ static void store_event(struct kernel_sampling *sampling, int number, const stru
     double sum = (double)MAX(event->period_sum, 1);
     if (g_str_equal(event->quantity, "time.cpu")) {
         double factor = is_whole ? clock_factor(MAX(event->period_sum, 1), outcome) : 1;
-        uint32_t quantity = tally_store_periods(tally, member->event, "time.cpu", factor, NULL);
+        uint32_t quantity = tally_declare_periods(tally, member->event, "time.cpu", factor, NULL);
         if (is_whole && member->attr.exclude_kernel)
             store_kernel_time(tally, quantity, sum * factor, outcome);
     } else if (member->attr.type == PERF_TYPE_SOFTWARE && is_whole) {
         /* The kernel keeps changing the period of a bursty event, but its count is exact. */
         uint64_t count = sampler_count(sampling->sampler, number);
         uint32_t quantity =
-            tally_store_periods(tally, member->event, event->quantity, (double)count / sum, NULL);
+            tally_declare_periods(tally, member->event, event->quantity, (double)count / sum, NULL);
         store_set_total(tally->stacks.store, quantity, count, &(struct provenance){ ORIGIN_OS });
     } else {
         double time = member->attr.exclude_kernel ? (double)timeval_ns(outcome->usage.ru_utime)
                                                   : (double)os_cpu_nanoseconds(outcome);
         if (sampling->is_default && is_whole && !outcome->lacks_usage &&
             !member->attr.exclude_user) {
-            uint32_t quantity = tally_store_periods(tally, member->event, "time.cpu", time / sum,
-                                                    "shared out by cycles");
+            uint32_t quantity = tally_declare_periods(tally, member->event, "time.cpu", time / sum,
+                                                      "shared out by cycles");
             store_kernel_time(tally, quantity, time, outcome);
         }
-        tally_store_periods(tally, member->event, event->quantity, 1, NULL);
+        tally_declare_periods(tally, member->event, event->quantity, 1, NULL);
     }
 }
 

@@ -88,7 +88,7 @@ void stopping_finish(struct stopping *stopping)
     proc_tree_let_go(stopping->tree);
     proc_tree_refresh(stopping->tree);
     tracker_follow_ends(tally->stacks.tracker, stopping->tree);
-    tally_store_periods(tally, 0, "time.cpu", 1, NULL);
+    tally_declare_periods(tally, 0, "time.cpu", 1, NULL);
     if (stopping->tree->stop_refusal)
         store_add_finding(
             tally->stacks.store, "threads-not-sampled", SEVERITY_WARNING,

@@ -9,6 +9,7 @@ enum {
     FIRST_RECENT_BITS = 10,
     LAST_RECENT_BITS = 13,
     SORTED_PART = 1 << 15,
+    PREFETCHED = 16,
 };
 
 struct sum {
@@ -16,11 +17,19 @@ struct sum {
     uint64_t address, samples, periods;
 };
 
+/* A quantity that an event's sums give. */
+struct yield {
+    uint32_t quantity;
+    bool is_of_samples; /* else of periods, times the factor */
+    double factor;
+};
+
 static void clear_event(void *pointer)
 {
     struct sampled_event *event = pointer;
     g_free(event->name);
     g_free(event->quantity);
+    g_array_unref(event->yields);
 }
 
 void tally_init(struct tally *tally, struct store *store, struct tracker *tracker)
@@ -49,7 +58,8 @@ unsigned tally_add_event(struct tally *tally, const char *name, const struct per
         is_time &= !g_str_equal(tally_event(tally, i)->quantity, "time.cpu");
     struct sampled_event event = { g_strdup(name), g_strdup(is_time ? "time.cpu" : name),
                                    !attr || attr_gives_stacks(attr),
-                                   is_software && attr->config == PERF_COUNT_SW_DUMMY };
+                                   is_software && attr->config == PERF_COUNT_SW_DUMMY,
+                                   .yields = g_array_new(false, false, sizeof(struct yield)) };
     g_array_append_val(tally->events, event);
     return tally->events->len - 1;
 }
@@ -62,15 +72,17 @@ struct stack_frame tally_locate(struct tally *tally, struct tracked_thread *thre
     return stack_reader_place(&tally->stacks, thread, sample);
 }
 
-static void log_sum(struct tally *tally, struct sum *sum)
+static void log_sum(struct tally *tally, const struct sum *sum)
 {
     if (!sum->samples)
         return;
     const uint64_t fields[] = { sum->event,   sum->scope,   sum->module,
                                 sum->address, sum->samples, sum->periods };
+    uint8_t *at = pack_reserve(tally->log, G_N_ELEMENTS(fields));
+#pragma GCC unroll 6
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-        pack_number(tally->log, fields[i]);
-    sum->samples = 0;
+        at = pack_number_at(at, fields[i]);
+    pack_up_to(tally->log, at);
 }
 
 static bool have_same_place(const struct sum *a, const struct sum *b)
@@ -100,19 +112,20 @@ void tally_add(struct tally *tally, unsigned event, uint32_t scope, struct stack
     uint64_t hash = (owner ^ where.address >> 6 << 12) * UINT64_C(0x9e3779b97f4a7c15) >>
                     (64 - tally->recent_bits);
     struct sum *sum = &tally->recent[hash ^ where.address % 64];
-    struct sum fresh = { event, scope, where.module, where.address };
-    if (!sum->samples || !have_same_place(sum, &fresh)) {
+    if (sum->samples &&
+        have_same_place(sum, &(struct sum){ event, scope, where.module, where.address })) {
+        sum->samples++;
+        sum->periods += period;
+    } else {
         log_sum(tally, sum);
-        *sum = fresh;
+        *sum = (struct sum){ event, scope, where.module, where.address, 1, period };
     }
-    sum->samples++;
-    sum->periods += period;
     tally_event(tally, event)->samples++;
     tally_event(tally, event)->period_sum += period;
     tally->count++;
 }
 
-static bool next_sum(struct unpacker *in, struct sum *ret)
+static void read_sum(struct unpacker *in, struct sum *ret)
 {
     ret->event = unpack_number(in);
     ret->scope = unpack_number(in);
@@ -120,59 +133,22 @@ static bool next_sum(struct unpacker *in, struct sum *ret)
     ret->address = unpack_number(in);
     ret->samples = unpack_number(in);
     ret->periods = unpack_number(in);
-    return !in->failed;
 }
 
-static struct unpacker read_log(const GString *log)
-{
-    return (struct unpacker){ (const uint8_t *)log->str, (const uint8_t *)log->str + log->len };
-}
-
-/* Readers look up a function once for neighbours that come together. The log is sorted in parts, so
- * that it stays packed. */
-static void sort_log(struct tally *tally)
-{
-    g_autoptr(GString) unsorted = tally->log;
-    g_autofree struct keyed_sum {
-        uint64_t key;
-        struct sum sum;
-    } *part = g_new(struct keyed_sum, MIN(tally->count, SORTED_PART));
-    tally->log = g_string_sized_new(unsorted->len);
-    for (struct unpacker in = read_log(unsorted); !in.failed;) {
-        size_t count = 0;
-        for (struct sum sum; count < SORTED_PART && next_sum(&in, &sum);)
-            part[count++] = (struct keyed_sum){
-                (uint64_t)sum.scope << 48 ^ (uint64_t)sum.module << 32 ^ (uint32_t)sum.address, sum
-            };
-        radix_sort(part, count, sizeof(*part));
-        for (size_t i = 0; i < count; i++) {
-            struct sum *sum = &part[i].sum, *next = i + 1 < count ? &part[i + 1].sum : NULL;
-            if (!next || !have_same_place(sum, next)) {
-                log_sum(tally, sum);
-                continue;
-            }
-            next->samples += sum->samples;
-            next->periods += sum->periods;
-        }
-    }
-}
-
-static struct unpacker all_sums(struct tally *tally)
-{
-    if (tally->recent) {
-        log_recent(tally);
-        sort_log(tally);
-    }
-    return read_log(tally->log);
-}
-
-static void store_sum(struct tally *tally, const struct sum *sum, uint32_t quantity, uint64_t value)
+static void store_sum(struct tally *tally, const struct sum *sum)
 {
     struct store *store = tally->stacks.store;
-    if (tally_event(tally, sum->event)->has_stacks)
-        store_add_stack_value(store, sum->scope, sum->address, quantity, value);
-    else
-        store_add_value(store, sum->scope, sum->module, sum->address, quantity, value);
+    const struct sampled_event *event = tally_event(tally, sum->event);
+    for (guint i = 0; i < event->yields->len; i++) {
+        const struct yield *it = &g_array_index(event->yields, struct yield, i);
+        uint64_t value = it->is_of_samples ? sum->samples
+                         : it->factor == 1 ? sum->periods
+                                           : (uint64_t)((double)sum->periods * it->factor);
+        if (event->has_stacks)
+            store_add_stack_value(store, sum->scope, sum->address, it->quantity, value);
+        else
+            store_add_value(store, sum->scope, sum->module, sum->address, it->quantity, value);
+    }
 }
 
 static uint32_t declare(struct tally *tally, const char *name, uint64_t samples, const char *note)
@@ -181,34 +157,61 @@ static uint32_t declare(struct tally *tally, const char *name, uint64_t samples,
                           &(struct provenance){ ORIGIN_SAMPLED, note, .samples = samples });
 }
 
-uint32_t tally_store_periods(struct tally *tally, unsigned event, const char *quantity,
-                             double factor, const char *note)
+uint32_t tally_declare_periods(struct tally *tally, unsigned event, const char *quantity,
+                               double factor, const char *note)
 {
-    uint32_t number = declare(tally, quantity, tally_event(tally, event)->samples, note);
-    struct sum sum;
-    for (struct unpacker in = all_sums(tally); next_sum(&in, &sum);) {
-        if (sum.event == event)
-            store_sum(tally, &sum, number,
-                      factor == 1 ? sum.periods : (uint64_t)((double)sum.periods * factor));
-    }
-    return number;
+    struct yield yield = { declare(tally, quantity, tally_event(tally, event)->samples, note),
+                           .factor = factor };
+    g_array_append_val(tally_event(tally, event)->yields, yield);
+    return yield.quantity;
 }
 
-static void store_sample_numbers(struct tally *tally)
+static void declare_sample_numbers(struct tally *tally)
 {
-    g_autofree uint32_t *own = g_new0(uint32_t, tally->events->len + 1);
-    uint32_t all = declare(tally, "samples", tally->count, NULL);
+    struct yield all = { declare(tally, "samples", tally->count, NULL), true };
     for (guint i = 0; i < tally->events->len; i++) {
         const struct sampled_event *event = tally_event(tally, i);
+        g_array_append_val(event->yields, all);
+        if (!event->samples || event->samples == tally->count)
+            continue;
         g_autofree char *name = g_strconcat(event->name, ".samples", NULL);
-        if (event->samples && event->samples < tally->count)
-            own[i] = declare(tally, name, event->samples, NULL);
+        struct yield own = { declare(tally, name, event->samples, NULL), true };
+        g_array_append_val(event->yields, own);
     }
-    struct sum sum;
-    for (struct unpacker in = all_sums(tally); next_sum(&in, &sum);) {
-        store_sum(tally, &sum, all, sum.samples);
-        if (own[sum.event])
-            store_sum(tally, &sum, own[sum.event], sum.samples);
+}
+
+/* Readers look up a function once for neighbours that come together. The log is sorted in parts, so
+ * that it stays packed. */
+void tally_store_values(struct tally *tally)
+{
+    log_recent(tally);
+    g_autofree struct sum *sums = g_new(struct sum, MIN(tally->count, SORTED_PART));
+    g_autofree struct keyed_sum {
+        uint64_t key;
+        struct sum *sum;
+    } *order = g_new(struct keyed_sum, MIN(tally->count, SORTED_PART));
+    const uint8_t *log = (const uint8_t *)tally->log->str;
+    for (struct unpacker in = { log, log + tally->log->len }; in.at != in.end;) {
+        size_t count = 0;
+        for (; count < SORTED_PART && in.at != in.end; count++) {
+            struct sum *sum = &sums[count];
+            read_sum(&in, sum);
+            order[count] =
+                (struct keyed_sum){ (uint64_t)sum->scope << 48 ^ (uint64_t)sum->module << 32 ^
+                                        (uint32_t)sum->address,
+                                    sum };
+        }
+        radix_sort(order, count, sizeof(*order));
+        for (size_t i = 0; i < count; i++) {
+            struct sum *sum = order[i].sum, *next = i + 1 < count ? order[i + 1].sum : NULL;
+            __builtin_prefetch(order[MIN(i + PREFETCHED, count - 1)].sum);
+            if (!next || !have_same_place(sum, next)) {
+                store_sum(tally, sum);
+                continue;
+            }
+            next->samples += sum->samples;
+            next->periods += sum->periods;
+        }
     }
 }
 
@@ -262,7 +265,8 @@ void tally_store_counts(struct tally *tally)
                                                event->period_sum,
                                                { ORIGIN_SAMPLED, .samples = event->samples } });
     }
-    store_sample_numbers(tally);
+    declare_sample_numbers(tally);
+    tally_store_values(tally);
     store_count(tally, "samples.lost", tally->lost);
     if (tally->stacks.count || tally->stacks.is_live)
         store_count(tally, "stacks.cut", tally->stacks.cut);

@@ -9,6 +9,7 @@ struct sampled_event {
     bool has_stacks;
     bool is_marker; /* perf's "dummy", which counts nothing */
     uint64_t samples, period_sum;
+    GArray *yields; /* the quantities that are declared for it */
 };
 
 struct tally {
@@ -40,12 +41,15 @@ struct stack_frame tally_locate(struct tally *tally, struct tracked_thread *thre
 void tally_add(struct tally *tally, unsigned event, uint32_t scope, struct stack_frame where,
                uint64_t period);
 
-/* Stores an event's periods, times `factor`, as `quantity`, and returns its number. */
-uint32_t tally_store_periods(struct tally *tally, unsigned event, const char *quantity,
-                             double factor, const char *note);
+/* Has an event's periods, times `factor`, stored as `quantity`, and returns its number. */
+uint32_t tally_declare_periods(struct tally *tally, unsigned event, const char *quantity,
+                               double factor, const char *note);
+
+/* Stores what is declared. Call this or tally_store_counts, once. */
+void tally_store_values(struct tally *tally);
 
 /* Adds a finding if any were lost. */
 void samples_note_losses(struct store *store, uint64_t lost, uint64_t taken);
 
-/* Stores the events, the numbers of samples, and how many were lost or have cut stacks. */
+/* Also stores the events, the numbers of samples, and how many were lost or have cut stacks. */
 void tally_store_counts(struct tally *tally);
