@@ -23,6 +23,10 @@ for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP:
 # Keeps the penalties that tests measure out of the user's own cache.
 os.environ["XDG_CACHE_HOME"] = str(BUILD / "cache")
 
+# A PMU changes the source of most measurements, so only the tests that ask for one may see it.
+NO_PMU = {"ASSAY_NO_PMU": "1"}
+os.environ.update(NO_PMU)
+
 # Test files in different folders may share a name, and may import the helpers beside them.
 sys.path += map(str, [ROOT / "tests", *(ROOT / "tests").glob("*/")])
 
@@ -45,6 +49,8 @@ class Assay:
         defaults = dict(cwd=self.directory, timeout=120, text=True)
         if "input" not in options:
             defaults["stdin"] = subprocess.DEVNULL
+        if "env" in options:
+            options["env"] = NO_PMU | options["env"]
         streams = dict(stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         done = subprocess.run([self.path, *map(str, arguments)], **(defaults | streams | options))
         assert status is None or done.returncode == status, done.stderr

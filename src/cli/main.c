@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/complete.h"
 #include "cli/mishaps.h"
+#include "counters/counter.h"
 #include "report/explain.h"
 
 #include <errno.h>
@@ -166,6 +167,8 @@ int main(int argc, char **argv)
     static int failure_status = EXIT_BAD_INPUT;
     int status = 0;
     mishaps_prepare(&failure_status);
+    if (*(getenv("ASSAY_NO_PMU") ?: ""))
+        counter_hide_pmu();
     g_autoptr(error_value) error = dispatch(argc - 1, argv + 1, &status, &failure_status);
     if (!error && (fflush(stdout) || ferror(stdout)))
         error = error_from_errno(errno, "check where standard output goes", "cannot print");

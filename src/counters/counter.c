@@ -7,6 +7,19 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+static bool is_pmu_hidden;
+
+void counter_hide_pmu(void)
+{
+    is_pmu_hidden = true;
+}
+
+bool counter_is_hidden(const struct perf_event_attr *attr)
+{
+    return is_pmu_hidden && attr->type != PERF_TYPE_SOFTWARE &&
+           attr->type != PERF_TYPE_TRACEPOINT && attr->type != PERF_TYPE_BREAKPOINT;
+}
+
 /* The kernel does not say what it disliked, so give up the newest and least needed first. */
 static bool ask_for_less(struct perf_event_attr *attr, int number)
 {
@@ -37,6 +50,8 @@ static bool is_among_last(long descriptor)
 
 int counter_open(struct perf_event_attr *attr, struct counter_target target, int leader)
 {
+    if (counter_is_hidden(attr))
+        return -ENOENT;
     struct perf_event_attr asked = *attr;
     asked.size = sizeof(asked);
     for (;;) {

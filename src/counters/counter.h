@@ -20,6 +20,10 @@ struct counter_target {
  * build_id and exclude_guest. The process's last few descriptors are never taken. */
 int counter_open(struct perf_event_attr *attr, struct counter_target target, int leader);
 
+/* From now on only the kernel's own events open, as on a machine without a PMU. */
+void counter_hide_pmu(void);
+bool counter_is_hidden(const struct perf_event_attr *attr);
+
 enum {
     COUNTER_GROUP_MAX = 32
 };

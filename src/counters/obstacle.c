@@ -83,6 +83,9 @@ static struct obstacle of_permission(int status, const struct perf_event_attr *a
 
 static struct obstacle of_event(int status, const struct perf_event_attr *attr)
 {
+    if (counter_is_hidden(attr))
+        return (struct obstacle){ OBSTACLE_NO_PMU, "ASSAY_NO_PMU is set",
+                                  "for hardware counters unset it" };
     bool is_core = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
                    attr->type == PERF_TYPE_RAW;
     if (is_core && try_hardware(PERF_COUNT_HW_INSTRUCTIONS) &&

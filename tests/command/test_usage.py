@@ -74,7 +74,7 @@ def test_an_installation_can_be_moved(build_tree, tmp_path, known):
     subprocess.run(["cmake", "--install", build_tree, "--prefix", tmp_path / "first"], check=True)
     moved = shutil.move(tmp_path / "first", tmp_path / "second place")
     (tmp_path / "link").symlink_to(f"{moved}/bin/assay")
-    done = subprocess.run([tmp_path / "link", "count", "--", known], cwd=tmp_path, env={},
+    done = subprocess.run([tmp_path / "link", "count", "--exact", known], cwd=tmp_path, env={},
                           capture_output=True, text=True)
     assert "4,510 instructions" in done.stderr
 

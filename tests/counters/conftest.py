@@ -30,8 +30,10 @@ def can_open(kind, config):
     return descriptor >= 0 and not os.close(descriptor)
 
 
-@pytest.fixture(scope="session")
-def has_pmu():
+@pytest.fixture
+def has_pmu(monkeypatch):
+    """Lets assay see the machine's PMU, and tells whether there is one."""
+    monkeypatch.setenv("ASSAY_NO_PMU", "")
     return can_open(0, 1)
 
 
@@ -68,6 +70,7 @@ class Mock:
         self._log = directory / "log"
         self.env = os.environ | {f"MOCK_{k.upper()}": str(v) for k, v in variables.items()} | {
             "ASSAY_HOST_ROOT": str(directory),
+            "ASSAY_NO_PMU": "",
             "LD_PRELOAD": str(library),
             "ASAN_OPTIONS": "verify_asan_link_order=0",
             "MOCK_LOG": str(self._log),

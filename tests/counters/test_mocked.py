@@ -105,6 +105,20 @@ def test_the_engine_serves_what_counters_cannot(assay, mock):
 
 
 @pytest.mark.engine
+def test_the_pmu_can_be_hidden(assay, mock):
+    machine = mock("skylake")
+    assert measure(assay, machine, "count")["totals"]["instructions"]["source"] == "hardware"
+    assert measure(assay, machine, "profile")["events"][0]["name"].startswith("cycles")
+    machine.env["ASSAY_NO_PMU"], opened = "1", machine.opened()
+    report = measure(assay, machine, "count", "-e", "cycles,page-faults")
+    assert report["totals"]["instructions"]["source"] == "exact"
+    assert [event["source"] for event in report["events"]] == ["unavailable", "os"]
+    assert measure(assay, machine, "profile")["events"][0]["name"].startswith("cpu-clock")
+    done = assay("count", "--hardware", "true", env=machine.env, status=125)
+    assert "ASSAY_NO_PMU is set" in done.stderr and machine.opened() == opened
+
+
+@pytest.mark.engine
 def test_assists_are_counted_beside_the_engine(assay, mock):
     totals = measure(assay, mock("haswell", {"4:1001eca": 77}), "traps")["totals"]
     assert totals["fp.assists"].items() >= (WHOLE | {"value": 77}).items()

@@ -57,7 +57,8 @@ def test_counts_agree_with_perf(assay, has_pmu, spin):
     perf = ["perf", "stat", "-x,", "-e", "instructions:u", *command]
     rows = [row.split(",") for row in subprocess.getoutput(" ".join(map(str, perf))).splitlines()]
     counted = [int(row[0]) * float(row[4]) / 100 for row in rows if row[0].isdigit()]
-    ours = assay.measure("count", *command, options=["--hardware"])["totals"]["instructions"]
+    result = assay.record("count", *command, options=["--hardware"]).result
+    ours = assay.report(result, status=None)["totals"]["instructions"]
     assert ours["value"] == approx(8e8, rel=0.01)
     assert not counted or ours["value"] == approx(sum(counted), rel=0.02)
 

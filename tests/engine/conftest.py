@@ -73,7 +73,8 @@ class Engine:
         """A small one, so that the tester's own settings cannot change what programs do."""
         switches = {"ASSAY_ENGINE": self.switches} if self.switches else {}
         return {"PATH": os.environ["PATH"], "HOME": str(self.assay.directory), **switches,
-                "XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"], **(variables or {})}
+                "XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"], "ASSAY_NO_PMU": "1",
+                **(variables or {})}
 
     def command(self, *program, options=()):
         """Returns the command that measures the program, and the path of its result."""

@@ -44,7 +44,7 @@ class Stranger:
             os.chown(home, NOBODY, NOBODY)
 
     def __call__(self, script, **variables):
-        environment = {"PATH": "/usr/bin:/bin", "HOME": self.home} | variables
+        environment = {"PATH": "/usr/bin:/bin", "HOME": self.home, "ASSAY_NO_PMU": "1"} | variables
         return run("sh", "-ec", script, cwd=self.home, env=environment, **self.identity)
 
     def report(self, prefix, measurement, program, by):
