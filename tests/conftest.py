@@ -1,5 +1,6 @@
 """Fixtures for all tests. ASSAY_BUILD names the build tree; the default is build/."""
 
+import importlib
 import itertools
 import json
 import os
@@ -29,6 +30,12 @@ os.environ.update(NO_PMU)
 
 # Test files in different folders may share a name, and may import the helpers beside them.
 sys.path += map(str, [ROOT / "tests", *(ROOT / "tests").glob("*/")])
+
+
+def pytest_sessionstart(session):
+    command = BUILD / "bin" / "assay"  # the rig has another
+    if command.exists() and not hasattr(session.config, "workerinput"):
+        importlib.import_module("known_penalties").keep(command, BUILD / "cache")
 
 
 def pytest_runtest_setup(item):

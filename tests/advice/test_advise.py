@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from patience import statistical
 
 pytestmark = pytest.mark.engine
 
@@ -87,7 +88,7 @@ def test_it_reads_the_latest_results_of_the_newest_program(assay, advise, divide
         assert narrowing[0] in assay("advise", wanted[0], part, status=2).stderr
 
 
-@pytest.mark.flaky(reruns=2)
+@statistical
 def test_a_rule_combines_results(assay, advise, divider, tmp_path):
     (tmp_path / "rule.ini").write_text("""[advice both]
 each = function

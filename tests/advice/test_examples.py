@@ -4,6 +4,7 @@ import re
 
 import pytest
 from catalogue import EXAMPLES
+from patience import statistical
 
 pytestmark = pytest.mark.engine
 
@@ -13,7 +14,7 @@ BY_CHANCE = {"profile", "wait", "--false-sharing", "traps"}
 
 
 def case(example):
-    marks = [pytest.mark.flaky(reruns=2)] if BY_CHANCE & set(example.measurement) else []
+    marks = [statistical] if BY_CHANCE & set(example.measurement) else []
     return pytest.param(example, id=example.rule, marks=marks)
 
 

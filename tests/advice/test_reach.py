@@ -2,8 +2,9 @@
 
 import pytest
 from catalogue import EXAMPLES
+from patience import statistical
 
-pytestmark = [pytest.mark.engine, pytest.mark.flaky(reruns=2)]
+pytestmark = pytest.mark.engine
 
 LIST = """#include <stdlib.h>
 struct node { struct node *next; long value, other[6]; } nodes[1 << 16];
@@ -35,6 +36,7 @@ def found(advise, rule, *results):
 
 @pytest.mark.parametrize("rule", ["tiny-io", "division"])
 @pytest.mark.parametrize("measurement", ["overview", "profile"])
+@statistical
 def test_samples_lead_to_the_line(assay, advise, tmp_path, rule, measurement):
     example, = (it for it in EXAMPLES if it.rule == rule)
     slow, fixed = (assay.record(measurement, example.build(tmp_path, it)).result
@@ -46,6 +48,7 @@ def test_samples_lead_to_the_line(assay, advise, tmp_path, rule, measurement):
     assert not found(advise, rule, fixed)
 
 
+@statistical
 def test_counted_bytes_overrule_a_guess_from_samples(assay, advise):
     copy = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=40"]
     results = [assay.record(it, *copy).result for it in ("profile", "traps")]
@@ -66,8 +69,8 @@ def test_a_chain_through_an_accessor(assay, advise, compile_program, level, loop
 
 
 @pytest.mark.parametrize("measurement, others, is_uneven", [
-    ("profile", 40000000, True), ("count", 40000000, True), ("count", 200000000, False),
-    ("count", 1000, False),
+    pytest.param("profile", 40000000, True, marks=statistical),
+    ("count", 40000000, True), ("count", 200000000, False), ("count", 1000, False),
 ])
 def test_forked_workers(assay, advise, compile_program, measurement, others, is_uneven):
     result = assay.record(measurement, compile_program(WORKERS, f"-DOTHERS={others}")).result

@@ -19,10 +19,12 @@ def run_job(assay, measurement, quantity, env=os.environ):
     here = assay.directory
     subprocess.run(["mpicc", "-g", "-O1", SOURCE, "-o", here / "app"], check=True)
     own = [f"{name}={value}" for name, value in env.items() if os.environ.get(name) != value]
+    # Jobs that share a session directory can remove it under each other.
+    settings = LOOPBACK | {"orte_tmpdir_base": str(here)}
     done = subprocess.run(
         ["mpirun", "--allow-run-as-root", "--oversubscribe", "--host", "localhost:4", "-np", "4",
          "env", *own, assay.path, *measurement, "--", "./app"],
-        env=os.environ | {f"OMPI_MCA_{name}": value for name, value in LOOPBACK.items()},
+        env=os.environ | {f"OMPI_MCA_{name}": value for name, value in settings.items()},
         cwd=here, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
     [hint] = [line for line in done.stderr.splitlines() if "assay" in line]

@@ -6,6 +6,7 @@ import sqlite3
 import zlib
 
 import pytest
+from situations import newest_kept, unpack
 
 pytestmark = pytest.mark.engine
 
@@ -72,6 +73,12 @@ def test_reading_changes_nothing(assay, result):
     assert (result.read_bytes(), os.listdir(result.parent)) == before
 
 
+@pytest.fixture
+def kept(tmp_path):
+    """A new result has other bytes each time, and would get other damage."""
+    return unpack(newest_kept("count"), tmp_path / "kept")
+
+
 def scramble(generator, original, count):
     scrambled = bytearray(original)
     used = [index for index, byte in enumerate(original) if byte]
@@ -87,18 +94,18 @@ def survives(assay, result, round):
     return done.returncode
 
 
-def test_random_damage(assay, result):
-    generator, whole = random.Random(2), result.read_bytes()
+def test_random_damage(assay, kept):
+    generator, whole = random.Random(2), kept.read_bytes()
     statuses = set()
     for round in range(100):
-        result.write_bytes(scramble(generator, whole, 3))
-        statuses.add(survives(assay, result, round))
+        kept.write_bytes(scramble(generator, whole, 3))
+        statuses.add(survives(assay, kept, round))
     assert 2 in statuses
 
 
-def test_random_blobs_with_right_checksums(assay, result):
+def test_random_blobs_with_right_checksums(assay, kept):
     generator, statuses = random.Random(3), set()
-    database = sqlite3.connect(result, isolation_level=None)
+    database = sqlite3.connect(kept, isolation_level=None)
     database.execute("PRAGMA synchronous = OFF")
     blobs = database.execute("SELECT rowid, bytes FROM blobs WHERE length(bytes)").fetchall()
 
@@ -109,6 +116,6 @@ def test_random_blobs_with_right_checksums(assay, result):
     for round in range(100):
         row, contents = generator.choice(blobs)
         put(row, scramble(generator, contents, 2))
-        statuses.add(survives(assay, result, round))
+        statuses.add(survives(assay, kept, round))
         put(row, contents)
     assert statuses == {0, 2}

@@ -3,6 +3,7 @@
 import os
 import pty
 import random
+import select
 
 import pytest
 
@@ -68,6 +69,7 @@ def test_what_the_program_does_not_read_stays_in_an_open_pipe(assay):
 def test_input_from_a_terminal_cannot_be_replayed(assay, script, expected):
     terminal, far_end = pty.openpty()
     os.write(terminal, b"typed\n")
+    select.select([far_end], [], [])  # the kernel passes it on later
     _, report = timed(assay, "sh", "-c", script, stdin=far_end)
     os.close(terminal)
     os.close(far_end)

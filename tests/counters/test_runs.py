@@ -179,7 +179,7 @@ def test_wrong_options(assay, options, words):
 
 
 @pytest.mark.engine
-def test_info_names_seccomp(assay, compile_program):
+def test_info_names_seccomp(assay, compile_program, has_pmu):
     confine = compile_program("""
         #include <errno.h>
         #include <linux/filter.h>

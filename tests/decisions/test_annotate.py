@@ -58,7 +58,7 @@ def test_instructions_are_those_of_objdump(assay, tree):
     "measurement", ["count", "calls", "fp", "dcache", "itlb", "branch", "profile", "wait"]
 )
 def test_values_add_up_to_the_report(assay, tree, measurement):
-    rounds = 3 * 10**7 if measurement in ("profile", "wait") else 1000
+    rounds = 10**8 if measurement in ("profile", "wait") else 1000
     result = assay.record(measurement, tree, rounds).result
     report = assay.report(result)
     row = next(it for it in report["rows"] if it["function"] == "leaf")

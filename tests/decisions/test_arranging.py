@@ -67,7 +67,7 @@ def test_filters_agree_with_groupings(assay, tree):
 
 
 def test_filters_keep_inclusive_values_whole(assay, tree):
-    result = assay.record("profile", tree, 3 * 10**7).result
+    result = assay.record("profile", tree, 10**8).result
     (heavy,) = rows(assay, result, "--function", "heavy")
     assert heavy in rows(assay, result) and heavy["values"]["samples.inclusive"] > 0
     stacks = rows(assay, result, "--function", "heavy", "--by", "stack")

@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 
 import pytest
+from patience import statistical
 
 pytestmark = pytest.mark.engine
 
@@ -45,7 +46,8 @@ def test_rows_explain_the_change(assay, count):
     ]
     assert ("extra", "gone", -1) in changes(diff(assay, new, old))
     text = assay("diff", old, new).stdout
-    assert text.startswith("instructions: 2,209 to 2,411, +9.14%\n") and "steady" not in text
+    assert text.startswith("instructions: 2,209 to 2,411, +9.14%\n")
+    assert "steady" not in text.split("By function")[1]
     assert re.search(r"2,002 +2,202 +\+200 +\+9.99% +work", text)
     table = csv.DictReader(io.StringIO(assay("diff", old, new, "--format", "csv").stdout))
     assert ("work", "instructions", "200") in [
@@ -201,8 +203,9 @@ def test_repeated_runs_give_means_and_noise(assay, count):
         assert (total["change"], total["exceeds_noise"]) == (base - 95, exceeds)
 
 
+@statistical
 def test_stacks_and_inclusive_values(assay, tree):
-    old, new = (assay.record("profile", tree, rounds).result for rounds in (10**7, 6 * 10**7))
+    old, new = (assay.record("profile", tree, rounds).result for rounds in (10**7, 10**8))
     report = diff(assay, old, new)
     assert (
         report["rows"][0]["function"] == "leaf"

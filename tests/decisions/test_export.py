@@ -45,7 +45,7 @@ def test_pprof_names_the_program(assay, tree):
 
 
 def test_stacks(assay, tree):
-    result = assay.record("profile", tree, 3 * 10**7).result
+    result = assay.record("profile", tree, 10**8).result
     report = assay.report(result)
     rows = {row["function"]: row["values"] for row in report["rows"]}
     total, heavy = report["totals"]["samples"]["value"], rows["heavy"]["samples.inclusive"]
@@ -76,7 +76,7 @@ def test_speedscope(assay, tree, speedscope_schema):
         ("profile", "samples"),
     ]:
         result = assay.record(
-            measurement, tree, 10**7 if measurement == "profile" else 1000
+            measurement, tree, 10**8 if measurement == "profile" else 1000
         ).result
         document = json.loads(export(assay, result, "speedscope").read_text())
         jsonschema.validate(document, speedscope_schema)

@@ -53,12 +53,12 @@ def test_during_the_run_and_again_while_saving(assay, kind, environment):
 @pytest.mark.parametrize("kind", [it for it in MEASUREMENTS if it != "trace"])
 def test_at_any_moment_of_repeats(assay, kind, environment, tmp_path):
     for delay in range(4):
-        with start(assay, *MEASUREMENTS[kind], "-q", "-r", "1000", "--force", "-o", "out", "echo",
+        with start(assay, *MEASUREMENTS[kind], "-q", "-r", "10000", "--force", "-o", "out", "echo",
                    env=environment, stdin=subprocess.DEVNULL) as run:
             run.stdout.readline(), run.stdout.readline()
             time.sleep(delay * 0.0013)
             os.killpg(run.pid, signal.SIGINT)
-            assert len(run.stdout.read()) < 900
+            assert len(run.stdout.read()) < 9000
         report = assay.report("out", "run")
         assert "cut-short" in [it["id"] for it in report["findings"]]
         (tmp_path / "out").unlink()

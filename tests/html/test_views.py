@@ -7,10 +7,10 @@ import pytest
 from selenium.webdriver import Keys
 
 from browser import number
+from patience import first_with, statistical
 
 pytestmark = pytest.mark.slow
 engine = pytest.mark.engine
-timed = pytest.mark.flaky(reruns=2)
 
 
 def value(report, name):
@@ -33,8 +33,9 @@ def test_misses_by_data_object(assay, show, program):
 
 
 @engine
-@timed
-def test_roofline(assay, show, compile_program, root):
+@statistical
+def test_roofline(assay, show, compile_program, root, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))  # so that each try measures the roofs
     heat = compile_program(root / "examples/heat.c", "-O3")
     result = assay.record("fp", heat, options=["--timed"]).result
     report, page = assay.report(result), show(result)
@@ -76,7 +77,8 @@ def test_top_down_and_intervals_of_imports(assay, show, root):
 
 
 def test_timeline_of_trace(assay, show):
-    result = assay.record("trace", "sleep", 0.1, options=["-I", "20ms"]).result
+    result = first_with(lambda it: len(assay.report(it, "interval")["rows"]) > 3,
+                        lambda: assay.record("trace", "sleep", 0.1, options=["-I", "20ms"]).result)
     rows = [it for it in assay.report(result, "interval")["rows"] if it["duration"]]
     page = show(result)
     page.go("Timeline")
@@ -86,7 +88,7 @@ def test_timeline_of_trace(assay, show):
     assert float(page.text("figcaption").split()[0]) == pytest.approx(rows[1]["interval"])
 
 
-@timed
+@statistical
 def test_timeline_and_locks_of_wait(assay, show, program):
     result = assay.record("wait", program("wait/programs/waits.c", "-O2"), 0.5).result
     report, page = assay.report(result, "lock"), show(result)

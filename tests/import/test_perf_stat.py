@@ -85,6 +85,15 @@ def test_random_files_give_their_sums(assay, form):
         assert len(report["rows"]) == runs, text
 
 
+# perf can lose the last interval.
+AWAIT_INTERVALS = """
+import os, time
+for _ in range(3):
+    printed = os.fstat(2).st_size
+    while os.fstat(2).st_size == printed:
+        time.sleep(0.01)"""
+
+
 @pytest.mark.parametrize(
     "mode", ["", "-r 2", "-r 2 --table", "-I 10", "-I 10 --summary", "-a -A", "-a --per-core -I 10"]
 )
@@ -92,13 +101,14 @@ def test_random_files_give_their_sums(assay, form):
 def test_this_machines_perf(assay, mode, form):
     """The program touches 3000 small pages, and a summary must not count them again."""
     program = "import mmap; m = mmap.mmap(-1, 3000 * 4096); m.madvise(15); m[::4096] = bytes(3000)"
-    program += "; import time; time.sleep(0.05)"  # perf can lose the last interval
+    program += AWAIT_INTERVALS * ("-I" in mode)
     command = ["perf", "stat", "-e", "page-faults,task-clock", *mode.split(), *form.split()]
     trial = shutil.which("perf") and subprocess.run([*command, "true"], capture_output=True)
     if not trial or trial.returncode:
         pytest.skip("perf cannot do that here")
-    done = subprocess.run([*command, sys.executable, "-S", "-c", program], capture_output=True)
-    report = read(assay, done.stderr, by="run")
+    with open(assay.directory / "counts", "w") as counts:
+        subprocess.run([*command, sys.executable, "-S", "-c", program], stderr=counts, timeout=60)
+    report = read(assay, assay.directory / "counts", by="run")
     faults = next(value for name, value in events_of(report).items() if "faults" in name)
     assert faults >= 3000 and (faults < 6000 or "-a" in mode)
     assert len(report["rows"]) == 1 and report["totals"]["time.cpu"]["value"] > 0

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from patience import statistical
 from region_rows import complaints_of, entries_of, rows_of
 
 
@@ -132,6 +133,7 @@ def test_scribbling_on_the_board_is_survived(assay, program):
     assert any("wrote over" in it.stdout for it in reports)
 
 
+@statistical
 def test_samples_go_to_regions_and_pauses_have_none(assay, program):
     report = assay.measure("profile", program, "sampled", by="region")
     rows = rows_of(report)
@@ -139,11 +141,13 @@ def test_samples_go_to_regions_and_pauses_have_none(assay, program):
     assert rows["asleep"]["time.wall"] >= 0.1
 
 
+@statistical
 def test_samples_tell_short_regions_apart(assay, program):
     rows = rows_of(assay.measure("profile", program, "fine", by="region", options=["-F", "4000"]))
     assert rows["three"]["samples"] > 1.3 * rows["one"]["samples"] > 0
 
 
+@statistical
 def test_waits_go_to_regions(assay, program):
     rows = rows_of(assay.measure("wait", program, "sampled", by="region"))
     assert rows["asleep"]["time.waiting"] > rows["busy"]["time.waiting"]

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 from json_report import figures, row_values
+from known_penalties import PENALTIES
 
 pytestmark = pytest.mark.engine
 MEASUREMENTS = ["dtlb", "itlb", "dcache", "icache", "branch"]
@@ -29,11 +30,12 @@ def test_probes(assay, shared, compile_program, probe, measurement, options):
 
 
 def test_the_metrics_of_calipers_page(assay, patterns):
-    it = figures(assay.measure("dtlb", patterns, "memory", options=["--model", "pages=4K"]))
+    fixed = ["--repeatable", "--cpu", "x86-64-v2"]  # the loader's work varies with addresses
+    it = figures(assay.measure("dtlb", patterns, "memory", options=[*fixed, "--model", "pages=4K"]))
+    counted = assay.totals("count", patterns, "memory", options=fixed)
     references, first, second, traps = (it[f"dtlb.{name}"] for name in
                                         ("references", "l1_misses", "l2_misses", "traps"))
-    assert it["loads"] < references == sum(
-        assay.totals("count", patterns, "memory")[name] for name in ("loads", "stores"))
+    assert it["loads"] < references == counted["loads"] + counted["stores"]
     assert references > first > second > traps > 8000
     assert {name: it[f"dtlb.{name}"] for name in (
         "l1_miss_percent", "l2_miss_percent", "covered_by_tlbs_percent",
@@ -110,6 +112,15 @@ def test_what_was_not_modelled_is_unavailable(assay):
     assert totals["l2.load_misses"]["reason"] == "needs --in-flight"
     assert totals["sharing.handovers"]["reason"] == "needs --false-sharing"
     assert "assay dcache" in assay("dtlb", "--in-flight", "true", status=125).stderr
+
+
+@pytest.mark.parametrize("measurement, name", [("dcache", "l2_miss"), ("dtlb", "walk")])
+def test_penalties_are_measured_once(assay, tmp_path, measurement, name):
+    assert assay.totals(measurement, "true")[f"penalty.{name}"] == PENALTIES[f"penalty.{name}"]
+    own_cache = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+    first, second = (assay.totals(measurement, "true", env=own_cache)[f"penalty.{name}"]
+                     for _ in range(2))
+    assert first == second >= 1
 
 
 def test_penalties_are_kept_and_shares_are_capped(assay, patterns, tmp_path):

@@ -12,9 +12,11 @@ import signal
 import struct
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from json_report import findings, total
+from patience import first_with
 from sampled import PROGRAMS, share, share_of_stacks
 
 
@@ -103,8 +105,10 @@ def test_weights_and_branches_from_other_machines(assay, shared):
     ],
 )
 def test_each_form_reads_as_perf_reads_it(assay, record, shapes, options):
-    path = record(options, shapes, "split" if ":S" in options else "family", 0.1)
-    report, samples = imported(assay, path), perf_script(path)
+    samples = first_with(  # perf loses samples while it is held up
+        lambda it: sum("cpu-clock" in name and symbol == "burn" for name, _, symbol in it) > 50,
+        lambda: perf_script(record(options, shapes, "split" if ":S" in options else "family", 0.1)))
+    report = imported(assay, "perf.data")
     assert len(samples) == total(report, "samples") > 50
     assert "file-cut" not in findings(report)
     for event in report["events"]:
@@ -218,17 +222,26 @@ def test_a_long_import_shows_progress_on_a_terminal(assay, record, shapes):
     """The import is stopped for a second, so that it is a long one on any machine."""
     data = record("-o -", shapes, "split", 0.02).read_bytes()
     (assay.directory / "long").write_bytes(data + struct.pack("IHH", 68, 0, 8) * 8_000_000)
-    pid, terminal = pty.fork()
-    if not pid:
-        os.chdir(assay.directory)
-        os.execve(assay.path, ["assay", "import", "-q", "long"], os.environ | {"TERM": "xterm"})
-    with open(f"/proc/{pid}/io") as counts:
-        while int(os.pread(counts.fileno(), 64, 0).split()[1]) < 1 << 20:
+
+    def bytes_read(pid):
+        return int(Path(f"/proc/{pid}/io").read_text().split()[1])
+
+    def stop_an_import():
+        """Returns its terminal, or None if the stop came too late."""
+        pid, terminal = pty.fork()
+        if not pid:
+            os.chdir(assay.directory)
+            os.execve(assay.path, ["assay", "import", "-q", "long"], os.environ | {"TERM": "xterm"})
+        while bytes_read(pid) < 1 << 20:
             pass
-    os.kill(pid, signal.SIGSTOP)
-    time.sleep(0.7)
-    os.kill(pid, signal.SIGCONT)
-    assert os.waitpid(pid, 0)[1] == 0
+        os.kill(pid, signal.SIGSTOP)
+        time.sleep(0.7)
+        is_midway = bytes_read(pid) < 32 << 20
+        os.kill(pid, signal.SIGCONT)
+        assert os.waitpid(pid, 0)[1] == 0
+        return terminal if is_midway else os.close(terminal)
+
+    terminal = first_with(bool, stop_an_import)
     shown = b""
     with contextlib.suppress(OSError):  # a terminal ends in EIO
         while part := os.read(terminal, 1 << 16):

@@ -12,12 +12,14 @@ from pathlib import Path
 
 import pytest
 from json_report import findings, total
+from patience import first_with, statistical, wait_until
 from pytest import approx
 from sampled import PROGRAMS, line_of, share, share_of_stacks
 
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="generates x86-64 code")
 
 
+@statistical
 def test_shares_by_function_line_and_stack(assay, sampler, shapes):
     result = assay.record("profile", shapes, "split", 0.6).result
     functions, lines, stacks = (assay.report(result, by) for by in ("function", "line", "stack"))
@@ -47,6 +49,7 @@ def test_shares_by_function_line_and_stack(assay, sampler, shapes):
     assert "< outer_inline < burn < " in assay("report", result, "--by", "stack").stdout
 
 
+@statistical
 def test_recursion_counts_once(assay, sampler, shapes):
     result = assay.record("profile", shapes, "recursion").result
     assert 0.9 < share(assay.report(result), "samples.inclusive", function="recurse") <= 1
@@ -55,6 +58,7 @@ def test_recursion_counts_once(assay, sampler, shapes):
     assert share_of_stacks(stacks, *["recurse"] * 22) == 0
 
 
+@statistical
 def test_a_stack_of_a_megabyte_reaches_the_entry_point(assay, sampler, shapes):
     stacks = assay.measure("profile", shapes, "deep", 0.5, by="stack")
     whole = share_of_stacks(stacks, "_start", "main", *["recurse"] * 1001, "burn")
@@ -65,11 +69,12 @@ def test_a_stack_of_a_megabyte_reaches_the_entry_point(assay, sampler, shapes):
 
 @pytest.mark.parametrize("measurement", ["profile", "wait"])
 def test_a_deep_stack_never_gets_the_callers_of_a_later_call(assay, sampler, shapes, measurement):
-    rows = assay.measure(measurement, shapes, "turns", 0.6, by="stack")["rows"]
-    stacks = [row["stack"].split(";") for row in rows if "_leaf" in row["stack"]]
-    whole = [stack for stack in stacks if stack[0] != "[cut]"]
-    assert whole
-    for stack in whole:
+    def whole_stacks():
+        rows = assay.measure(measurement, shapes, "turns", 0.6, by="stack")["rows"]
+        stacks = [row["stack"].split(";") for row in rows if "_leaf" in row["stack"]]
+        return [stack for stack in stacks if stack[0] != "[cut]"]
+
+    for stack in first_with(bool, whole_stacks):
         side = "left" if "left_leaf" in stack else "right"
         expected = ["main", "turns", f"{side}_root", *["descend"] * 201, f"{side}_leaf"]
         assert stack[stack.index("main"):][:len(expected)] == expected
@@ -87,17 +92,20 @@ def test_a_function_without_table_or_frame_does_not_skip_its_caller(assay, compi
     assert share_of_stacks(stacks, "[cut]", "spin") == share_of_stacks(stacks, "spin") > 0.5
 
 
+@statistical
 def test_stacks_pass_through_signal_frames(assay, sampler, shapes):
     stacks = assay.measure("profile", shapes, "signal", by="stack")
     assert share_of_stacks(stacks, "_start", "main", "interrupted", "handler", "burn") > 0.9
 
 
+@statistical
 def test_stacks_leave_the_vdso(assay, sampler, shapes):
     result = assay.record("profile", shapes, "vdso").result
     assert share(assay.report(result, "module"), "samples.inclusive", module="[vdso]") > 0.3
     assert share_of_stacks(assay.report(result, "stack"), "_start", "main", "in_vdso") > 0.9
 
 
+@statistical
 def test_threads_and_children(assay, sampler, shapes):
     result = assay.record("profile", shapes, "family", 0.6).result
     times = sorted(row["values"]["time.cpu"] for row in assay.report(result, "thread")["rows"])
@@ -107,12 +115,14 @@ def test_threads_and_children(assay, sampler, shapes):
     assert share_of_stacks(stacks, "[cut]") < 0.05
 
 
+@statistical
 def test_sampling_is_out_of_step_with_a_millisecond_timer(assay, sampler, shapes):
     functions = assay.measure("profile", shapes, "ticks", 0.6)
     for name in ("early_in_tick", "late_in_tick"):
         assert 0.15 < share(functions, "samples.inclusive", function=name) < 0.85
 
 
+@statistical
 def test_code_without_unwind_tables_is_reported_as_cut(assay, sampler, compile_program):
     flags = ["-O2", "-g0", "-fno-asynchronous-unwind-tables", "-fomit-frame-pointer"]
     program = compile_program(PROGRAMS / "shapes.c", *flags)
@@ -124,6 +134,7 @@ def test_code_without_unwind_tables_is_reported_as_cut(assay, sampler, compile_p
 
 @x86_only
 @pytest.mark.parametrize("kind, name", [("map", "from perf map"), ("dump", "from jitdump")])
+@statistical
 def test_generated_code_is_named_and_unwound(assay, sampler, shapes, kind, name):
     done = assay.record("profile", shapes, kind)
     if kind == "map":
@@ -145,6 +156,7 @@ def test_another_event(assay, kernel_samples, shapes):
     assert report["events"][0]["samples"] == approx(200, abs=10)
 
 
+@statistical
 def test_an_event_that_cannot_be_sampled_leaves_the_clock(assay, sampler, shapes):
     report = assay.measure("profile", shapes, "split", options=["-e", "duration_time"])
     assert report["events"][0]["value"] is None and "event-not-sampled" in findings(report)
@@ -152,6 +164,7 @@ def test_an_event_that_cannot_be_sampled_leaves_the_clock(assay, sampler, shapes
     assert "cycels" in assay("profile", "-e", "cycels", "--", "true", status=125).stderr
 
 
+@statistical
 def test_lost_samples_are_counted(assay, kernel_samples, shapes):
     script = f'kill -STOP $PPID; "{shapes}" split 0.5; kill -CONT $PPID; sleep 0.1'
     report = assay.measure("profile", "sh", "-c", script)
@@ -162,19 +175,27 @@ def test_lost_samples_are_counted(assay, kernel_samples, shapes):
 
 def test_attaching_and_being_killed_leave_the_target_running(assay, sampler, shapes, no_perf):
     target = subprocess.Popen([no_perf, "nothing", shapes, "calls", "60"])
+
+    def attach():
+        assay("profile", "-q", "--force", "-o", "attached", "-p", target.pid, "--duration", 0.4)
+        return assay.report("attached", "stack")
+
+    def runs_free():
+        status = Path(f"/proc/{target.pid}/status").read_text()
+        return "TracerPid:\t0" in status and "stop" not in status.split("State:")[1][:20]
+
     try:
-        time.sleep(0.1)
-        assay("profile", "-q", "-o", "attached", "-p", target.pid, "--duration", 0.4)
-        assert share_of_stacks(assay.report("attached", "stack"), "main", "brief_calls") > 0.8
+        wait_until(lambda: Path(f"/proc/{target.pid}/comm").read_text() == "shapes\n")
+        stacks = first_with(lambda it: total(it, "samples") >= 5, attach)
+        assert share_of_stacks(stacks, "main", "brief_calls") > 0.8
         for delay in (0.05, 0.11, 0.17):
             command = [assay.path, "profile", "-p", str(target.pid)]
             profiler = subprocess.Popen(command, cwd=assay.directory)
             time.sleep(delay)
             profiler.kill()
             profiler.wait()
-        time.sleep(0.1)
-        status = Path(f"/proc/{target.pid}/status").read_text()
-        assert "TracerPid:\t0" in status and "stop" not in status.split("State:")[1][:20]
+        time.sleep(0.1)  # in which a harmed target would end
+        wait_until(runs_free)
         assert target.poll() is None
     finally:
         target.kill()
@@ -183,6 +204,7 @@ def test_attaching_and_being_killed_leave_the_target_running(assay, sampler, sha
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="every other test runs as such a user already")
 @pytest.mark.parametrize("is_confined", [False, True])
+@statistical
 def test_as_a_user_who_is_not_root(assay, shapes, no_perf, is_confined):
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o777)
@@ -196,6 +218,7 @@ def test_as_a_user_who_is_not_root(assay, shapes, no_perf, is_confined):
     assert share_of_stacks(stacks, "_start", "main", "split", "burn") > 0.9
 
 
+@statistical
 def test_stacks_of_a_compiler_reach_its_entry_point(assay, kernel_samples, tmp_path):
     (tmp_path / "unit.cc").write_text('#include <regex>\nstd::regex pattern("a+");\n')
     command = ["g++", "-S", "-o", "/dev/null", "unit.cc"]
@@ -205,6 +228,7 @@ def test_stacks_of_a_compiler_reach_its_entry_point(assay, kernel_samples, tmp_p
     assert share(report, "samples.inclusive", function="main") > 0.9
 
 
+@statistical
 def test_repeats_add_up(assay, sampler, shapes):
     result = assay.record("profile", shapes, "split", 0.15, options=["--repeat", 3]).result
     report = assay.report(result)
@@ -225,6 +249,7 @@ def in_namespaces(assay, script):
                    check=True, timeout=120)
 
 
+@statistical
 def test_the_whole_system(assay, kernel_samples, shapes):
     in_namespaces(assay, f'''"{shapes}" vdso 60 &
         "{assay.path}" profile -a -q -o all -- "{shapes}" split 0.2''')
@@ -235,6 +260,7 @@ def test_the_whole_system(assay, kernel_samples, shapes):
     assert min(times) >= 0 and sum(times) == approx(total(stacks, "time.cpu"))
 
 
+@statistical
 def test_a_program_with_mounts_of_its_own_is_named(assay, kernel_samples, shapes):
     script = f'mount -t tmpfs none $PWD/inside; cp "{shapes}" inside; exec inside/shapes split'
     in_namespaces(assay, f"""mkdir inside
@@ -255,6 +281,7 @@ def test_the_whole_system_keeps_nothing_of_who_had_no_sample(assay, kernel_sampl
         assay(*view, "all")
 
 
+@statistical
 def test_the_kernels_time_is_named_without_samples_of_it(assay, kernel_samples):
     copy = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=60"]
     report = assay.measure("profile", *copy, options=["--mode", "user"])

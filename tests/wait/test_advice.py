@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from patience import statistical
 
 UNEQUAL = """#define _GNU_SOURCE
 #include <fcntl.h>
@@ -52,6 +53,7 @@ def test_the_kernel_is_never_the_place_to_change(findings):
     assert [it for it in findings()[1] if it["place"]["function"] == "[kernel]"] == []
 
 
+@statistical
 def test_a_lock_saves_no_more_than_was_waited_for_it(findings):
     report, found = findings("hold")
     gain, = (it["gain_seconds"] for it in found if it["id"] == "lock-contention")

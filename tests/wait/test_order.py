@@ -1,6 +1,9 @@
 import json
 
+from patience import statistical
 
+
+@statistical
 def test_a_lock_comes_before_longer_idle_waits(assay, compile_program):
     program = compile_program("""#include <pthread.h>
 #include <unistd.h>

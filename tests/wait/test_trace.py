@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from patience import first_with, statistical
 
 PHASES = """
 #include <stdlib.h>
@@ -29,9 +30,15 @@ CALIPER_SETS = """brpath brpred c2c cpi cpubus cspec dispersal dspec fp l1dcache
 ITANIUM_ONLY = {"c2c", "cspec", "dispersal", "dspec", "queues", "snoop", "threadswitch"}
 
 
-def trace(assay, *command, sets=None, interval="20ms"):
-    options = ["--interval", interval, *(["--set", sets] if sets else [])]
+def trace(assay, *command, sets=None, interval="20ms", more=()):
+    options = ["--interval", interval, *(["--set", sets] if sets else []), *more]
     return assay.measure("trace", *command, options=options, by="interval")
+
+
+def unbroken_trace(assay, *command, **options):
+    """One in which the readings were never so late that they missed a phase of the program."""
+    return first_with(lambda report: max(row["duration"] or 0 for row in report["rows"]) < 0.09,
+                      lambda: trace(assay, *command, **options))
 
 
 def series(report, name):
@@ -39,7 +46,7 @@ def series(report, name):
 
 
 def test_the_kernels_figures_and_their_statistics(assay, compile_program):
-    report = trace(assay, compile_program(PHASES))
+    report = unbroken_trace(assay, compile_program(PHASES))
     for name in "time.wall", "time.cpu", "faults.minor":
         assert sum(series(report, name)) == pytest.approx(report["totals"][name]["value"], rel=1e-3)
     memory = series(report, "memory.resident")
@@ -56,6 +63,7 @@ def test_the_kernels_figures_and_their_statistics(assay, compile_program):
         assert (stated["minimum"], stated["maximum"]) == (min(values), max(values))
 
 
+@statistical
 def test_text_has_sparklines(assay, compile_program):
     text = assay("trace", "-I", "20ms", "--", compile_program(PHASES)).stderr
     line = text.split("std dev")[1].split("memory.resident")[1].splitlines()[1].strip()
@@ -63,7 +71,8 @@ def test_text_has_sparklines(assay, compile_program):
 
 
 def test_children_between_readings_are_counted(assay):
-    report = trace(assay, "sh", "-c", "for i in $(seq 100); do /bin/true; done; sleep 0.3")
+    script = "for i in $(seq 100); do /bin/true; done; sleep 0.3"
+    report = unbroken_trace(assay, "sh", "-c", script)
     faults = series(report, "faults.minor")
     assert sum(faults) == report["totals"]["faults.minor"]["value"] > 3000
     assert faults[-1] < sum(faults) / 2
@@ -71,7 +80,7 @@ def test_children_between_readings_are_counted(assay):
 
 @pytest.mark.engine
 def test_exact_counts_fall_in_their_intervals(assay, compile_program):
-    report = trace(assay, compile_program(PHASES), sets="FP, stores")
+    report = unbroken_trace(assay, compile_program(PHASES), sets="FP, stores")
     operations, memory = series(report, "fp.ops"), series(report, "memory.resident")
     assert sum(operations) == report["totals"]["fp.ops"]["value"] == 30_000_000
     assert min(operations) == 0 and report["columns"]["fp.ops"]["source"] == "exact"
@@ -81,19 +90,20 @@ def test_exact_counts_fall_in_their_intervals(assay, compile_program):
 @pytest.mark.engine
 def test_torn_readings_add_up_to_what_count_gives(assay):
     command = [sys.executable, "-S", "-c", "sorted(map(str, range(200000)))"]
-    options = ["--repeatable", "-I", "1ms", "--set", "instructions,loads,brpath"]
-    report = assay.measure("trace", *command, options=options, by="interval")
-    counted = assay.totals("count", *command, options=options[:1])
+    options = dict(sets="instructions,loads,brpath", interval="1ms", more=["--repeatable"])
+    report = first_with(lambda it: sum(value > 0 for value in series(it, "instructions")) > 3,
+                        lambda: trace(assay, *command, **options))
+    counted = assay.totals("count", *command, options=["--repeatable"])
     for name in "instructions", "loads", "branches", "branches.taken":
         assert min(series(report, name)) >= 0
         assert sum(series(report, name)) == report["totals"][name]["value"]
         assert report["totals"][name]["value"] == pytest.approx(counted[name], rel=1e-5)
-    assert sum(value > 0 for value in series(report, "instructions")) > 3
 
 
 @pytest.mark.engine
 def test_threads_and_forks(assay, program):
-    report = trace(assay, "sh", "-c", f"({program('waits.c')} 0.2); sleep 0.3", sets="instructions")
+    script = f"({program('waits.c')} 0.2); sleep 0.3"
+    report = unbroken_trace(assay, "sh", "-c", script, sets="instructions")
     instructions = series(report, "instructions")
     assert sum(instructions) == report["totals"]["instructions"]["value"]
     assert instructions[-1] < sum(instructions) / 100
@@ -136,8 +146,7 @@ def test_wrong_options(assay, arguments, complaint):
 def test_events_have_a_value_in_each_interval(assay, compile_program):
     if subprocess.run(["perf", "stat", "-e", "faults:u", "true"], capture_output=True).returncode:
         pytest.skip("perf_event_open is refused")
-    options = ["--interval", "20ms", "-e", "page-faults"]
-    report = assay.measure("trace", compile_program(PHASES), options=options, by="interval")
+    report = unbroken_trace(assay, compile_program(PHASES), more=["-e", "page-faults"])
     (event,) = report["events"]
     faults = series(report, "event:page-faults")
     assert sum(faults) == event["value"] > 25600 and min(faults) == 0

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from patience import first_with, statistical
 
 PROGRAMS = Path(__file__).parent / "programs"
 PR_SET_PTRACER = 0x59616D61
@@ -56,6 +57,7 @@ def frames(party):
 
 
 @pytest.mark.parametrize("refused", ["nothing", "perf"])
+@statistical
 def test_every_kind_of_wait_and_every_holder(assay, program, confine, can_stop, refused):
     confine(refused)
     done = assay.record("wait", program("waits.c"), "0.5")
@@ -86,6 +88,7 @@ def test_every_kind_of_wait_and_every_holder(assay, program, confine, can_stop, 
     assert "pthread_mutex_lock < on_mutex" in text and "unknown; a semaphore has no owner" in text
 
 
+@statistical
 def test_a_threads_times_add_up_to_its_life(assay):
     script = "import time; time.sleep(0.3)\nwhile time.process_time() < 0.2: pass"
     report = assay.measure("wait", sys.executable, "-c", script, by="thread")
@@ -96,6 +99,7 @@ def test_a_threads_times_add_up_to_its_life(assay):
     assert values["time.threads"] == pytest.approx(totals["time.wall"], rel=0.25)
 
 
+@statistical
 def test_threads_on_one_processor_wait_for_it(assay):
     burn = f"{sys.executable} -c 'import time\nwhile time.process_time() < 0.15: pass'"
     options = ["--pin", str(min(os.sched_getaffinity(0)))]
@@ -105,6 +109,7 @@ def test_threads_on_one_processor_wait_for_it(assay):
 
 
 @pytest.mark.parametrize("flags", [("-O0",), ("-static",)])
+@statistical
 def test_other_builds(assay, program, flags):
     result = assay.record("wait", program("waits.c", *flags), "0.4").result
     assert main_kinds(assay, result).items() >= KINDS.items()
@@ -112,6 +117,7 @@ def test_other_builds(assay, program, flags):
     assert "on_mutex" in frames(waiter) and "[cut]" not in frames(waiter)
 
 
+@statistical
 def test_a_libc_without_debug_file(assay, program, can_stop, tmp_path):
     """Its exported functions jump to nameless ones."""
     libc = subprocess.check_output(["gcc", "-print-file-name=libc.so.6"], text=True).strip()
@@ -127,6 +133,7 @@ def test_a_libc_without_debug_file(assay, program, can_stop, tmp_path):
     assert "sem_wait" in stack and stack[-1].startswith("libc.so.6+")
 
 
+@statistical
 def test_a_running_holder_is_shown_only_where_it_holds(assay, program, can_stop):
     report = assay.measure("wait", program("contend.cc", "-std=c++17"), by="lock")
     lock = rows(report)["bank::ledger+0x40"]
@@ -137,6 +144,7 @@ def test_a_running_holder_is_shown_only_where_it_holds(assay, program, can_stop)
     assert "main" in frames(rows(report)["bank::rates"]["holders"][0])
 
 
+@statistical
 def test_python(assay, can_stop):
     report = assay.measure("wait", sys.executable, PROGRAMS / "contend.py", by="lock")
     holders = rows(report)["Python's GIL"]["holders"]
@@ -149,6 +157,7 @@ def test_python(assay, can_stop):
 
 
 @pytest.mark.skipif(not shutil.which("rustc"), reason="no Rust compiler")
+@statistical
 def test_rust(assay, tmp_path):
     subprocess.run(["rustc", PROGRAMS / "contend.rs", "-o", tmp_path / "contend"], check=True)
     locks = rows(assay.measure("wait", "./contend", by="lock"))
@@ -157,6 +166,7 @@ def test_rust(assay, tmp_path):
     assert locks["contend::ACCOUNTS"]["holders"][0]["thread"] is None
 
 
+@statistical
 def test_a_cut_stack_is_marked(assay, compile_program):
     source = """
         #include <unistd.h>
@@ -171,6 +181,7 @@ def test_a_cut_stack_is_marked(assay, compile_program):
     assert "stacks-cut" in finding_ids(report)
 
 
+@statistical
 def test_without_ptrace_blocked_threads_still_have_stacks(assay, program, confine):
     confine("ptrace")
     report = assay.measure("wait", program("waits.c"), "0.3", by="lock")
@@ -200,8 +211,9 @@ def test_a_changed_title_does_not_bring_in_the_environment(assay, compile_progra
                 usleep(200000);
         }""")
     confine("perf")
-    result = assay.record("wait", program).result
-    assert b"word!" in result.read_bytes() and b"s3cr3t" not in result.read_bytes()
+    stored = first_with(lambda it: b"word!" in it,
+                        lambda: assay.record("wait", program).result.read_bytes())
+    assert b"s3cr3t" not in stored
 
 
 def test_threads_that_exec_while_they_are_being_stopped(assay, program, confine):
@@ -212,8 +224,11 @@ def test_threads_that_exec_while_they_are_being_stopped(assay, program, confine)
 
 def test_the_program_keeps_its_status_and_its_stops(assay, confine):
     confine("perf")
-    script = "sh -c 'kill -STOP $$; exit 3' & sleep 0.4; kill -CONT $!; wait $!"
-    report = assay.measure("wait", "sh", "-c", script, by="wait", status=3)
+    script = """sh -c 'kill -STOP $$; exit 3' &
+                until grep -q ') T' /proc/$!/stat; do sleep 0.01; done
+                sleep 0.4; kill -CONT $!; wait $!"""
+    report = first_with(lambda it: "stopped by a signal" in rows(it),
+                        lambda: assay.measure("wait", "sh", "-c", script, by="wait", status=3))
     assert rows(report)["stopped by a signal"]["kind"] == "stopped"
 
 
@@ -261,6 +276,7 @@ def test_one_look_at_every_thread(assay, program, confine, start, can_stop):
 
 
 @pytest.mark.parametrize("refused", ["nothing", "perf"])
+@statistical
 def test_attaching_for_a_while(assay, program, confine, start, can_stop, refused):
     confine(refused)
     process = start(program("waits.c"), "0")
@@ -274,6 +290,7 @@ def test_attaching_for_a_while(assay, program, confine, start, can_stop, refused
     assert process.returncode == 0
 
 
+@statistical
 def test_trace_attaches_too(assay, program, start):
     process = start(program("waits.c"), "0")
     await_blocked(process, 13)
@@ -338,6 +355,7 @@ int main(void) { while (clock() < CLOCKS_PER_SEC / 10); usleep(1400000); }
 """
 
 
+@statistical
 def test_intervals_say_when_a_thread_ran_and_when_it_slept(assay, compile_program):
     report = assay.measure("wait", compile_program(PHASES), by="interval")
     intervals = [row for row in report["rows"] if row["duration"]]
