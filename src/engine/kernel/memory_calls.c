@@ -55,7 +55,7 @@ static long readable_if_executable(long protection)
     return protection & PROT_EXEC ? protection | PROT_READ : protection;
 }
 
-static void note_mapping(const struct call *call, uintptr_t start)
+static void note_mapping(const struct call *call, struct caller *callers, uintptr_t start)
 {
     const long *arguments = call->arguments;
     bool anonymous = arguments[3] & MAP_ANONYMOUS;
@@ -67,7 +67,7 @@ static void note_mapping(const struct call *call, uintptr_t start)
         .paging = arguments[3] & MAP_HUGETLB                 ? PAGING_ALWAYS_HUGE
                   : anonymous && !(arguments[3] & MAP_STACK) ? PAGING_BY_POLICY
                                                              : PAGING_ALWAYS_SMALL,
-        .object = mapping_object(call->thread, arguments, start),
+        .object = mapping_object(call->thread, callers, arguments, start),
     };
     models_forget(call->thread, mapping.start, mapping.end, MEMORY_MAPPED);
     if ((arguments[2] & PROT_EXEC) && !anonymous)
@@ -116,6 +116,7 @@ long call_mmap(struct call *call)
     long *arguments = call->arguments;
     arguments[2] = readable_if_executable(arguments[2]);
     bool replaces = (arguments[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
+    struct caller *callers = mapping_callers(call->thread, arguments[3]);
     bool placed = is_ours_to_place(arguments);
     /* MAP_POPULATE can take long. */
     bool unlocked = !replaces && !placed && !has_option(LEDGER_REPEATABLE);
@@ -126,7 +127,7 @@ long call_mmap(struct call *call)
     if (!unlocked)
         result = placed ? map_at_chosen_address(call) : call_now(call);
     if (!sys_failed(result))
-        note_mapping(call, result);
+        note_mapping(call, callers, result);
     return result;
 }
 

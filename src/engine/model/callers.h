@@ -17,6 +17,13 @@ struct caller {
 
 extern struct caller callers_root;
 
+static inline struct object **caller_site(struct caller *path, enum ledger_object_kind kind)
+{
+    return kind == LEDGER_OBJECT_ALLOCATED ? &path->allocated
+           : kind == LEDGER_OBJECT_MAPPED  ? &path->mapped
+                                           : &path->other;
+}
+
 void callers_init(void);
 
 /* NULL if there is none yet. Needs no lock. */

@@ -61,28 +61,28 @@ static struct caller *known_caller(const struct thread *thread, const struct cal
     return caller;
 }
 
-/* `slot` is just above the callee's, and becomes the caller's. `locked`: the lock is held. */
+/* `slot` is just above the callee's, and becomes the caller's. */
 static struct caller *search_caller(const struct thread *thread, struct caller *callee,
-                                    uintptr_t *slot, bool locked)
+                                    uintptr_t *slot)
 {
     uintptr_t address, found = next_frame(thread, *slot, &address);
     if (!found)
         return NULL;
     callee->frame_size = callee->depth ? found - *slot : 0;
     *slot = found;
-    struct caller *caller = locked ? caller_obtain(callee, address) : caller_find(callee, address);
+    struct caller *caller = caller_find(callee, address);
     if (caller)
         return caller;
     ENGINE_LOCKED;
     return caller_obtain(callee, address);
 }
 
-static struct caller *outermost_caller(const struct thread *thread, uintptr_t slot, bool locked)
+static struct caller *outermost_caller(const struct thread *thread, uintptr_t slot)
 {
     struct caller *path = &callers_root;
     for (struct caller *caller; !path->is_last; path = caller, slot += sizeof(slot)) {
         if (!(caller = known_caller(thread, path, &slot)) &&
-            !(caller = search_caller(thread, path, &slot, locked)))
+            !(caller = search_caller(thread, path, &slot)))
             break;
     }
     return path;
@@ -92,17 +92,28 @@ static struct caller *outermost_caller(const struct thread *thread, uintptr_t sl
 static struct object *add_site(struct thread *thread, enum ledger_object_kind kind,
                                struct caller *path, uintptr_t slot, uintptr_t block)
 {
-    struct object **site = kind == LEDGER_OBJECT_MAPPED ? &path->mapped : &path->allocated;
+    struct object **site = caller_site(path, kind);
     if (*site)
         return *site;
     struct object *object = object_add_site(kind, path);
     __atomic_store_n(site, object, __ATOMIC_RELEASE);
     uintptr_t address;
-    if (path->depth)
+    if (path->depth && block)
         watch_frame(thread,
                     (struct watched_frame){ next_frame(thread, slot, &address) + sizeof(slot),
                                             block, object->number });
     return object;
+}
+
+/* The same, taking the lock only for a new site. */
+static struct object *obtain_site(struct thread *thread, enum ledger_object_kind kind,
+                                  struct caller *path, uintptr_t slot, uintptr_t block)
+{
+    struct object *object = __atomic_load_n(caller_site(path, kind), __ATOMIC_ACQUIRE);
+    if (object)
+        return object;
+    ENGINE_LOCKED;
+    return add_site(thread, kind, path, slot, block);
 }
 
 static void count_block(const struct thread *thread, const struct object *object, size_t size)
@@ -185,12 +196,8 @@ static void allocator_returned(struct thread *thread, const struct allocator_cal
         add_live(thread, call->old_object, call->old_block, call->old_size);
     if (!block || !call->size || !is_mapped(block, call->size))
         return;
-    struct caller *path = outermost_caller(thread, call->slot, false);
-    struct object *object = __atomic_load_n(&path->allocated, __ATOMIC_ACQUIRE);
-    if (!object) {
-        ENGINE_LOCKED;
-        object = add_site(thread, LEDGER_OBJECT_ALLOCATED, path, call->slot, block);
-    }
+    struct object *object = obtain_site(thread, LEDGER_OBJECT_ALLOCATED,
+                                        outermost_caller(thread, call->slot), call->slot, block);
     count_block(thread, object, call->size);
     add_live(thread, object, block, call->size);
 }
@@ -228,30 +235,28 @@ struct object *callers_object(struct thread *thread)
 {
     if (!frames_hook || !has_model_part(LEDGER_MODEL_OBJECTS))
         return NULL;
-    struct caller *path = outermost_caller(thread, thread->guest.r[RSP], false);
-    struct object *object = __atomic_load_n(&path->other, __ATOMIC_ACQUIRE);
-    if (object || !path->depth)
-        return object;
-    ENGINE_LOCKED;
-    if (!path->other)
-        __atomic_store_n(&path->other, object_add_site(LEDGER_OBJECT_OTHER, path),
-                         __ATOMIC_RELEASE);
-    return path->other;
+    struct caller *path = outermost_caller(thread, thread->guest.r[RSP]);
+    return path->depth ? obtain_site(thread, LEDGER_OBJECT_OTHER, path, 0, 0) : NULL;
 }
 
-static struct object *anonymous_object(struct thread *thread, long flags, uintptr_t start)
+struct caller *mapping_callers(const struct thread *thread, long mmap_flags)
+{
+    if (!frames_hook || !(mmap_flags & MAP_ANONYMOUS))
+        return &callers_root;
+    return is_allocating(thread) ? NULL : outermost_caller(thread, thread->guest.r[RSP]);
+}
+
+static struct object *anonymous_object(struct thread *thread, struct caller *callers, long flags,
+                                       uintptr_t start)
 {
     if (flags & (MAP_STACK | MAP_GROWSDOWN))
         return object_of_kind(LEDGER_OBJECT_STACK);
-    if (frames_hook && is_allocating(thread))
-        return heap_object();
-    uintptr_t rsp = thread->guest.r[RSP];
-    struct caller *path = frames_hook ? outermost_caller(thread, rsp, true) : &callers_root;
-    return add_site(thread, LEDGER_OBJECT_MAPPED, path, rsp, start);
+    return callers ? add_site(thread, LEDGER_OBJECT_MAPPED, callers, thread->guest.r[RSP], start)
+                   : heap_object();
 }
 
-struct object *mapping_object(struct thread *thread, const long mmap_arguments[static 6],
-                              uintptr_t start)
+struct object *mapping_object(struct thread *thread, struct caller *callers,
+                              const long mmap_arguments[static 6], uintptr_t start)
 {
     if (!has_model_part(LEDGER_MODEL_OBJECTS))
         return NULL;
@@ -263,7 +268,7 @@ struct object *mapping_object(struct thread *thread, const long mmap_arguments[s
     else if (replaced && replaced->object && replaced->object->kind == LEDGER_OBJECT_FILE)
         object = replaced->object; /* a library's zeroed data */
     else
-        object = anonymous_object(thread, flags, start);
+        object = anonymous_object(thread, callers, flags, start);
     if (!replaced || replaced->object != object)
         count_block(thread, object, mmap_arguments[1]);
     return object;
