@@ -36,9 +36,11 @@ void ring_unmap(struct ring *ring)
     *ring = (struct ring){ 0 };
 }
 
-void ring_refresh(struct ring *ring)
+bool ring_refresh(struct ring *ring)
 {
-    ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    if (ring->control)
+        ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    return ring->head != ring->tail;
 }
 
 const struct perf_event_header *ring_peek(struct ring *ring)

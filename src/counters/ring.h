@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,8 +18,9 @@ struct ring {
 int ring_map(struct ring *ring, int descriptor, size_t size);
 void ring_unmap(struct ring *ring); /* accepts all zero */
 
-/* Looks how far the kernel has written. ring_peek goes no further until the next call. */
-void ring_refresh(struct ring *ring);
+/* Looks how far the kernel has written, and returns whether there is a record. ring_peek goes no
+ * further until the next call. Accepts all zero. */
+bool ring_refresh(struct ring *ring);
 /* The oldest record, whole and aligned, or NULL. It lasts until ring_consume. */
 const struct perf_event_header *ring_peek(struct ring *ring);
 void ring_consume(struct ring *ring, const struct perf_event_header *record);

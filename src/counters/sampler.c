@@ -294,6 +294,16 @@ int sampler_descriptor(const struct sampler *sampler)
     return sampler->poller;
 }
 
+void sampler_active_cpus(struct sampler *sampler, cpu_set_t *ret)
+{
+    CPU_ZERO(ret);
+    for (size_t i = 0; i < sampler->stream_count; i++) {
+        struct stream *stream = &sampler->streams[i];
+        if (ring_refresh(&stream->ring))
+            CPU_SET(stream->cpu, ret);
+    }
+}
+
 static void advance(const struct sampler *sampler, struct stream *stream)
 {
     for (; (stream->header = ring_peek(&stream->ring));
@@ -329,8 +339,7 @@ static void drain_until(struct sampler *sampler, uint64_t end, sampler_visitor *
         continue;
     struct stream *streams = sampler->streams, *last = streams + sampler->stream_count;
     for (struct stream *stream = streams; stream < last; stream++) {
-        if (stream->ring.control)
-            ring_refresh(&stream->ring);
+        ring_refresh(&stream->ring);
         advance(sampler, stream);
     }
     for (;;) {

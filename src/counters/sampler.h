@@ -42,6 +42,9 @@ void sampler_enable(struct sampler *sampler, bool enabled);
 /* Readable when a ring is filling up. */
 int sampler_descriptor(const struct sampler *sampler);
 
+/* The CPUs that have records to drain. */
+void sampler_active_cpus(struct sampler *sampler, cpu_set_t *ret);
+
 /* `event` is -1 for side-band records. */
 typedef void sampler_visitor(void *context, int event, const struct record *record);
 void sampler_drain(struct sampler *sampler, sampler_visitor *visit, void *context);

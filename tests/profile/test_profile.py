@@ -344,3 +344,9 @@ def test_an_attach_that_waits_for_an_exec_lets_go(assay, heir, no_perf):
     script = f'for i in $(seq 40); do "{heir}" stay 0.012 true; done'
     command = [no_perf, "perf", assay.path, "profile", "-q", "-F", "1000", "sh", "-c", script]
     subprocess.run(command, cwd=assay.directory, check=True, timeout=60)
+
+
+def test_every_run_may_use_all_processors(assay, kernel_samples, shapes):
+    script = f'"{shapes}" split 0.1; nproc'
+    done = assay.record("profile", "sh", "-c", script, options=["--repeat", 2])
+    assert done.stdout.split() == [str(len(os.sched_getaffinity(0)))] * 2

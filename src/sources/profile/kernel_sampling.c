@@ -4,16 +4,15 @@
 #include "counters/host.h"
 #include "events/event.h"
 #include "sources/os/os.h"
+#include "sources/profile/aside.h"
 
 #include <math.h>
 
 enum {
     ALL_RINGS_SIZE = 1 << 24,
     LEAST_RING_SIZE = 1 << 20,
-    MOST_RING_SIZE = 1 << 22,
-    USUAL_RING_SIZE = 1 << 22, /* the program waits a tenth of a millisecond for each MiB */
-    USUAL_FREQUENCY = 1100,
-    IDLE_DRAIN_MS = 50, /* soon enough to find a program that is deleted after it has run */
+    MOST_RING_SIZE = 1 << 22, /* the program waits a tenth of a millisecond for each MiB */
+    IDLE_DRAIN_MS = 50,       /* soon enough to find a program that is deleted after it has run */
     /* An anchor takes three drains to set, and when it ends the samples since the last are cut. */
     ANCHORING_DRAIN_MS = 1,
     ANCHORED_DRAIN_MS = 8,
@@ -34,7 +33,9 @@ struct kernel_sampling {
     unsigned frequency;
     bool may_see_kernel, is_default;
     unsigned quick_drains_left;
-    int drain_ms; /* in which a ring cannot fill; 0 if only the descriptor can tell */
+    int drain_ms;   /* in which a ring cannot fill; 0 if only the descriptor can tell */
+    int64_t due_ns; /* of the next drain, at the latest */
+    struct aside aside;
 };
 
 /* ---- Choosing events. ---- */
@@ -194,17 +195,17 @@ struct kernel_sampling *kernel_sampling_start(const struct request *request,
     g_autoptr(GArray) threads = request_threads(request, launch);
     bool has_cpus = request->whole_system && CPU_COUNT(&request->limits.cpus);
     size_t share = ALL_RINGS_SIZE / g_get_num_processors();
-    bool is_usual = frequency <= USUAL_FREQUENCY && !*request->events && !request_attaches(request);
-    size_t largest = is_usual ? USUAL_RING_SIZE : MOST_RING_SIZE;
     struct sampler_spec spec = { (const pid_t *)threads->data, threads->len,
                                  has_cpus ? &request->limits.cpus : NULL,
                                  .starts_on_exec = !request_attaches(request),
-                                 .ring_size = CLAMP(share, LEAST_RING_SIZE, largest) };
+                                 .ring_size = CLAMP(share, LEAST_RING_SIZE, MOST_RING_SIZE) };
     *ret = open_events(sampling, sampler_create(&spec, &sampling->sampler));
     if (ret->kind)
         return NULL;
     tally->stacks.folds_kernel = !wants_kernel_names(request);
     sampling->drain_ms = safe_drain_ms(sampling);
+    if (sampling->drain_ms)
+        aside_begin(&sampling->aside);
     if (!spec.starts_on_exec)
         sampler_enable(sampling->sampler, true);
     return g_steal_pointer(&sampling);
@@ -214,6 +215,7 @@ void kernel_sampling_destroy(struct kernel_sampling *sampling)
 {
     if (!sampling)
         return;
+    aside_end(&sampling->aside);
     sampler_destroy(sampling->sampler);
     g_array_unref(sampling->members);
     g_free(sampling);
@@ -244,10 +246,23 @@ static void take_record(void *context, int number, const struct record *record)
                   record->sample.period);
 }
 
+/* A late drain means that the other processors are not free, and samples must not be lost. */
+static void step_aside(struct kernel_sampling *sampling)
+{
+    int64_t now_ns = monotonic_ns(), interval_ns = sampling->drain_ms * INT64_C(1000000);
+    cpu_set_t busy;
+    if (sampling->due_ns && now_ns > sampling->due_ns)
+        aside_end(&sampling->aside);
+    sampling->due_ns = now_ns + interval_ns + interval_ns * 3 / 4;
+    sampler_active_cpus(sampling->sampler, &busy);
+    aside_avoid(&sampling->aside, &busy);
+}
+
 int kernel_sampling_drain(struct kernel_sampling *sampling)
 {
     const struct stack_reader *stacks = &sampling->tally->stacks;
     uint64_t continued = stacks->continued, too_deep = stacks->too_deep;
+    step_aside(sampling);
     sampler_drain(sampling->sampler, take_record, sampling);
     if (stacks->too_deep > too_deep)
         sampling->quick_drains_left = ANCHORING_DRAINS;
