@@ -6,7 +6,7 @@ static uint64_t locate_cell(const struct site *at, struct row_key *ret)
     const struct scope *scope = result_scope(at->result, at->place.scope);
     if (scope->labels[LABEL_INTERVAL] && scope->thread)
         *ret = (struct row_key){ scope->thread, scope->labels[LABEL_INTERVAL] };
-    return UINT64_MAX;
+    return ANY_ADDRESS;
 }
 
 static json_t *json_from_threads(const struct result *result)
