@@ -18,10 +18,12 @@ static struct binary *binary_create(struct elf_file *file, const char *path)
     binary->stub_names = g_ptr_array_new();
     binary->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
     GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD)
-            g_array_insert_val(binary->segments, segment.p_flags & PF_X ? 0 : binary->segments->len,
-                               segment);
+    for (int i = 0, of_code = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+            g_array_insert_vals(binary->segments, of_code++, &segment, 1);
+        else if (segment.p_type == PT_LOAD)
+            g_array_append_val(binary->segments, segment);
+    }
     return binary;
 }
 
@@ -182,8 +184,8 @@ bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *r
 
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint64_t size)
 {
-    size_t file_size = 0;
-    const char *bytes = elf_rawfile(binary->file->elf, &file_size);
+    size_t file_size;
+    const char *bytes = binary_image(binary, &file_size);
     uint64_t offset;
     if (!bytes || !binary_offset_of(binary, address, &offset) || offset > file_size ||
         size > file_size - offset)

@@ -41,8 +41,10 @@ bool binary_is_x86_64(const struct binary *binary);
 bool binary_address_of(const struct binary *binary, uint64_t file_offset, uint64_t *ret);
 bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *ret);
 
-/* What an address is beyond its file offset, in the code that a mapping from `file_offset` holds.
- */
+/* The file's bytes for [address, address + size), or NULL. */
+const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint64_t size);
+
+/* What an address is beyond its offset, in the code that a mapping from `file_offset` holds. */
 bool binary_code_shift(const struct binary *binary, uint64_t file_offset, uint64_t *ret);
 
 /* ---- Functions. ---- */

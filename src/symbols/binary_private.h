@@ -9,7 +9,7 @@
 struct binary {
     char *path; /* NULL for the vDSO */
     struct elf_file *file;
-    GArray *segments;      /* GElf_Phdr: the loaded ones, code first */
+    GArray *segments;      /* GElf_Phdr: the loaded ones; code first, and that ascending */
     GStringChunk *strings; /* names and paths that the file does not hold as they are */
 
     /* Read on first use. */

@@ -21,6 +21,17 @@ static gboolean try_demangler(int (*demangler)(const char *, int, demangle_callb
     return TRUE;
 }
 
+/* A dot starts a clone's suffix, unless it is in GCC's name for an unnamed type, as in 8._anon_0.
+ */
+static size_t mangled_length(const char *symbol)
+{
+    size_t length = strcspn(symbol, ".@");
+    while (g_str_has_prefix(symbol + length, "._") && g_ascii_isdigit(symbol[length - 1]) &&
+           (g_str_has_prefix(symbol + length, "._anon_") || g_ascii_isdigit(symbol[length + 2])))
+        length += 1 + strcspn(symbol + length + 1, ".@");
+    return length;
+}
+
 char *demangle(const char *symbol, enum demangle_detail detail)
 {
     static const int options[] = {
@@ -35,7 +46,7 @@ char *demangle(const char *symbol, enum demangle_detail detail)
     GString *result = g_string_sized_new(2 * strlen(symbol));
     if (!(maybe_rust &&
           try_demangler(rust_demangle_callback, symbol, strcspn(symbol, "@"), 0, result)) &&
-        !try_demangler(cplus_demangle_v3_callback, symbol, strcspn(symbol, ".@"), options[detail],
+        !try_demangler(cplus_demangle_v3_callback, symbol, mangled_length(symbol), options[detail],
                        result))
         g_string_assign(result, symbol);
     return g_string_free(result, FALSE);

@@ -18,7 +18,7 @@ __attribute__((noreturn)) static void run_out_of_memory(void)
     abort();
 }
 
-static Dwarf *begin(const struct elf_file *file)
+Dwarf *dwarf_file_begin(const struct elf_file *file)
 {
     /* A section that there is no room to unpack is left out without an error. */
     errno = 0;
@@ -46,7 +46,7 @@ struct dwarf_file dwarf_file_open(const struct elf_file *file)
 {
     struct dwarf_file it = { .inflated = inflate_debug_sections(file) };
     it.sections = it.inflated ?: file;
-    it.dwarf = begin(it.sections);
+    it.dwarf = dwarf_file_begin(it.sections);
     const char *name;
     const void *id;
     ssize_t id_size = it.dwarf ? dwelf_dwarf_gnu_debugaltlink(it.dwarf, &name, &id) : 0;
@@ -54,7 +54,7 @@ struct dwarf_file dwarf_file_open(const struct elf_file *file)
         return it;
     g_autofree char *build_id = build_id_text(id, id_size);
     it.shared_file = find_shared(file, name, build_id);
-    it.shared = it.shared_file ? begin(it.shared_file) : NULL;
+    it.shared = it.shared_file ? dwarf_file_begin(it.shared_file) : NULL;
     if (it.shared && !elf_file_has_section(it.shared_file, ".gnu_debugaltlink"))
         dwarf_setalt(it.dwarf, it.shared);
     else if (it.shared || !access(name, F_OK)) /* which libdw would then take */

@@ -18,5 +18,8 @@ struct dwarf_file {
 struct dwarf_file dwarf_file_open(const struct elf_file *file);
 void dwarf_file_close(struct dwarf_file *file); /* accepts all zero */
 
+/* Only libdw's handle, or NULL, for a caller that reads no entries. For dwarf_end. */
+Dwarf *dwarf_file_begin(const struct elf_file *file);
+
 /* The root of a unit's entries: in its .dwo file if it has one, and otherwise `root`. */
 Dwarf_Die dwarf_file_whole_unit(Dwarf_Die *root);

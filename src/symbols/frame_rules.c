@@ -1,6 +1,7 @@
 #include "symbols/frame_rules.h"
 
 #include "symbols/binary_private.h"
+#include "symbols/dwarf_file.h"
 
 enum {
     ENTRY_CODE_SIZE = 128
@@ -18,7 +19,7 @@ Dwarf_Frame *binary_frame_rules(struct binary *binary, uint64_t address)
     if (!binary->sought_debug_rules) {
         binary->sought_debug_rules = true;
         if (elf_file_has_section(binary->file, ".debug_frame"))
-            binary->debug_rules = dwarf_begin_elf(binary->file->elf, DWARF_C_READ, NULL);
+            binary->debug_rules = dwarf_file_begin(binary->file);
     }
     return dwarf_cfi_addrframe(dwarf_getcfi(binary->debug_rules), address, &rules) == 0 ? rules
                                                                                         : NULL;

@@ -9,8 +9,5 @@
  * The expressions in them last until the binary is closed. */
 Dwarf_Frame *binary_frame_rules(struct binary *binary, uint64_t address);
 
-/* The file's bytes for [address, address + size), or NULL. */
-const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint64_t size);
-
 /* Whether `address` is in the first few instructions of the file's entry point. */
 bool binary_is_entry_code(const struct binary *binary, uint64_t address);

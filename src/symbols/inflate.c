@@ -2,6 +2,8 @@
 
 #include <libdeflate.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zstd.h>
 
 enum {
@@ -69,6 +71,14 @@ static bool fill(char *to, const struct section *section)
     return is_done;
 }
 
+/* Faults on small ones would take about as long as the inflating. */
+static void ask_for_huge_pages(char *memory, size_t size)
+{
+    size_t skipped = -(uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    if (size > skipped)
+        madvise(memory + skipped, size - skipped, MADV_HUGEPAGE);
+}
+
 struct elf_file *inflate_debug_sections(const struct elf_file *file)
 {
     Elf64_Ehdr header = file->header;
@@ -86,6 +96,7 @@ struct elf_file *inflate_debug_sections(const struct elf_file *file)
     g_autofree char *image = is_compressed ? g_try_malloc(size) : NULL;
     if (!image)
         return NULL;
+    ask_for_huge_pages(image, size);
 
     header.e_phoff = header.e_phnum = 0;
     header.e_shoff = sizeof(header);

@@ -3,13 +3,11 @@
 #include <glib.h>
 #include <string.h>
 
+#include "symbols/clones.h"
 #include "symbols/demangle.h"
 
 /* Copies that are called as the original is. A ".cold" part is jumped into, so it is not one. */
-static const char *const clone_words[] = {
-    "constprop", "isra",    "part",   "clone",   "lto_priv",    "localalias",
-    "llvm",      "argprom", "__uniq", "_omp_fn", "specialized", NULL,
-};
+static const char *const clone_words[] = { CLONE_WORDS, "_omp_fn", NULL };
 
 static bool is_clone_suffix(const char *suffix, size_t length)
 {
@@ -19,10 +17,17 @@ static bool is_clone_suffix(const char *suffix, size_t length)
         return false;
     g_autofree char *text = g_strndup(suffix + 1, length - 1);
     g_auto(GStrv) words = g_strsplit(text, ".", 0);
-    for (char **word = words; *word; word++)
-        if ((*word)[strspn(*word, "0123456789")] && !g_strv_contains(clone_words, *word))
+    for (char **word = words; *word; word++) {
+        bool is_number = g_ascii_isdigit(**word) && !(*word)[strspn(*word, CLONE_DIGITS)];
+        if (!is_number && !g_strv_contains(clone_words, *word))
             return false;
+    }
     return true;
+}
+
+static bool is_identifier_character(char c)
+{
+    return g_ascii_isalnum(c) || c == '_';
 }
 
 static char *compact(const char *name, bool keep_template_arguments)
@@ -35,7 +40,8 @@ static char *compact(const char *name, bool keep_template_arguments)
             at += strlen(anonymous) - 1;
         } else if (g_str_has_prefix(at, "[abi:") && strchr(at, ']')) {
             at = strchr(at, ']');
-        } else if (!depth && !strncmp(at, "operator", strlen("operator"))) {
+        } else if (!depth && g_str_has_prefix(at, "operator") &&
+                   (at == name || !is_identifier_character(at[-1]))) {
             size_t length = strlen("operator") + strspn(at + strlen("operator"), "<>=-");
             g_string_append_len(result, at, (gssize)length);
             at += length - 1;
@@ -48,11 +54,6 @@ static char *compact(const char *name, bool keep_template_arguments)
         }
     }
     return g_string_free(result, FALSE);
-}
-
-static bool is_identifier_character(char c)
-{
-    return g_ascii_isalnum(c) || c == '_';
 }
 
 /* The function's own name, without scopes and arguments, if the mangling spells that out. */

@@ -1,6 +1,7 @@
 #include "symbols/stable_name.h"
 
 #include "base/containers.h"
+#include "symbols/clones.h"
 
 #include <string.h>
 
@@ -16,9 +17,7 @@ static bool ends_name(char next)
 /* How many bytes at `at` vary between builds. */
 static size_t varying_length(const char *at)
 {
-    static const char *const words[] = { "constprop",   "isra", "part",    "clone",   "lto_priv",
-                                         "localalias",  "llvm", "argprom", "argelim", "__uniq",
-                                         "specialized", "cold", NULL };
+    static const char *const words[] = { CLONE_WORDS, "cold", NULL };
     if (g_str_has_prefix(at, "::h") && strspn(at + 3, "0123456789abcdef") == RUST_HASH_DIGITS &&
         ends_name(at[3 + RUST_HASH_DIGITS]))
         return 3 + RUST_HASH_DIGITS;
@@ -29,7 +28,7 @@ static size_t varying_length(const char *at)
             continue;
         const char *word_end = at + 1 + strlen(word), *end = word_end;
         while (*end == '.' && g_ascii_isdigit(end[1]))
-            end += 1 + strspn(end + 1, "0123456789ABCDEF");
+            end += 1 + strspn(end + 1, CLONE_DIGITS);
         /* Go's strings.clone and pkg.part are functions of their own. */
         bool needs_number = g_str_equal(word, "clone") || g_str_equal(word, "part");
         if (ends_name(*end) && (end > word_end || !needs_number))

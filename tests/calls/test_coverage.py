@@ -78,6 +78,14 @@ def test_without_line_tables(assay, compile_program):
     assert {"never": False, "odd": True}.items() <= flags(report, "function", "functions").items()
 
 
+def test_code_in_several_segments(assay, compile_program):
+    program = compile_program("""__attribute__((section(".far"), noipa)) int far(void) { return 0; }
+        int never(void) { return 1; }
+        int main(void) { return far(); }""", "-Wl,--section-start=.far=0x800000")
+    assert flags(assay.measure("coverage", program), "function", "functions") == {
+        "far": True, "never": False, "main": True}
+
+
 def test_choosing_modules(assay):
     report = assay.measure("coverage", "/bin/true", by="module")
     assert list(flags(report, "module", "functions")) == ["true"]

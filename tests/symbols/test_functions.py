@@ -175,8 +175,15 @@ def test_finding_functions_by_name(describe, compile_program, typed, found):
     assert describe.entries(compile_program(SAMPLE, "-O2"), typed) == found
 
 
+def test_names_that_look_like_something_else(describe, assemble):
+    library = assemble(labelled(["_ZN11my_operatorIiE5applyEv", "_Z4takeI8._anon_0EvT_.isra.0"]))
+    assert describe.entries(library, "my_operator::apply") == ["my_operator<int>::apply()"]
+    assert describe.entries(library, "take") == ["take<._anon_0>(._anon_0).isra.0"]
+
+
 def test_clones_are_entries_but_cold_parts_are_not(describe, assemble):
-    clones = ["foo", "foo._omp_fn.0", "foo.constprop.0.isra.0", "foo.llvm.123", "foo.part.1"]
+    clones = ["foo", "foo._omp_fn.0", "foo.constprop.0.isra.0", "foo.llvm.123", "foo.part.1",
+              "foo.argelim", "foo.llvm.8D2A"]
     others = ["foo.cold", "foo.part.1.cold", "foo.bar", "food", "_Z3foov.cold"]
     library = assemble(labelled([*clones, *others, "_Z3foov.isra.0"]))
     assert describe.entries(library, "foo") == sorted([*clones, "foo().isra.0"])

@@ -3,7 +3,6 @@
 #include "base/order.h"
 #include "isa/disassemble.h"
 #include "symbols/binary.h"
-#include "symbols/frame_rules.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,6 @@
 
 #include "isa/loops.h"
 #include "symbols/binary.h"
-#include "symbols/frame_rules.h"
 
 #include <math.h>
 
