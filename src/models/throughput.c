@@ -5,6 +5,10 @@
 
 #include <math.h>
 
+#ifdef __x86_64__
+#include <sys/platform/x86.h> /* which, unlike GCC's test, adds no CPUID to every start */
+#endif
+
 /* A kernel returns how many operations it did, or how many bytes it moved. */
 typedef size_t kernel(char *memory, size_t size);
 
@@ -88,11 +92,11 @@ KERNELS(avx512, __attribute__((target("avx512f,fma"))), 64)
 static const struct kernels *widest_kernels(void)
 {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512f"))
+    if (CPU_FEATURE_ACTIVE(AVX512F))
         return &avx512;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    if (CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(FMA))
         return &avx_fused;
-    if (__builtin_cpu_supports("avx"))
+    if (CPU_FEATURE_ACTIVE(AVX))
         return &avx;
 #endif
     return &baseline;

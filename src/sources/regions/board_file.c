@@ -85,7 +85,10 @@ unsigned regions_offer_group(struct regions *regions, const struct perf_event_at
     settings->group_sizes[settings->group_count++] = count;
     for (unsigned i = 0; i < count; i++)
         settings->counters[regions->counter_count++].attr = attrs[i];
-    regions->board->settings = *settings;
+    /* The pages of the unused counters stay untouched. */
+    memcpy(&regions->board->settings, settings,
+           offsetof(struct board_settings, counters) +
+               regions->counter_count * sizeof(*settings->counters));
     unsigned first = regions->value_count;
     regions->value_count = board_value_count(settings);
     return first;
