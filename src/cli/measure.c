@@ -3,6 +3,7 @@
 #include "plan/job.h"
 #include "plan/plan.h"
 #include "plan/sets.h"
+#include "procfs/running.h"
 #include "store/lifecycle.h"
 
 static struct error *record(struct plan *plan, struct output *output, int *ret)
@@ -55,6 +56,7 @@ static struct error *read_interval_options(struct definitions *definitions,
     TRY(read_seconds("--interval", options->interval ?: "100ms", ret));
     if (*ret < SHORTEST_NS)
         return error_create("give 1ms or more", "--interval %s is too short", options->interval);
+    TRY(running_require_visible());
     return sets_apply(definitions, names_of(options->sets), measurement);
 }
 

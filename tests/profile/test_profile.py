@@ -307,8 +307,9 @@ def test_a_time_namespace(assay, kernel_samples, shapes):
     assert total(assay.report("late"), "samples") == approx(300, rel=0.3)
 
 
-def test_a_proc_of_another_namespace_is_not_believed(assay):
-    in_namespaces(assay, f'! unshare --pid --fork "{assay.path}" wait -- true 2>complaint')
+@pytest.mark.parametrize("measurement", ["wait", "trace"])
+def test_a_proc_of_another_namespace_is_not_believed(assay, measurement):
+    in_namespaces(assay, f'! unshare --pid --fork "{assay.path}" {measurement} true 2>complaint')
     assert "--mount-proc" in (assay.directory / "complaint").read_text()
 
 

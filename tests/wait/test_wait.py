@@ -387,3 +387,8 @@ def test_a_32_bit_programs_calls_are_not_read_by_our_numbers(assay, compile_prog
         pytest.skip("this kernel runs no 32-bit programs")
     totals = assay.totals("wait", sleeper)
     assert totals["time.waiting.other"] > 0.05 > totals["time.waiting.file"]
+
+
+def test_a_refusal_of_pidfd_open_is_not_blamed_on_the_id(assay, program, confine, start):
+    confine("pidfd")
+    assert "pidfd_open" in assay("wait", "-p", start("sleep", "60").pid, status=125).stderr

@@ -216,6 +216,9 @@ struct error *launch_attach(pid_t pid, struct launch *ret)
 {
     TRY(check_start());
     int ending = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+    if (pid && ending < 0 && (errno == ENOSYS || errno == EPERM))
+        return error_from_errno(errno, "that needs Linux 5.3, and no seccomp filter on pidfd_open",
+                                "cannot attach to process %d", pid);
     if (pid && ending < 0)
         return error_from_errno(errno, "give the id of a running process, not of a thread",
                                 "cannot attach to process %d", pid);

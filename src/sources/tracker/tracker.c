@@ -1,4 +1,5 @@
 /* Who is running: processes and threads, and what they map. */
+#include "base/clock.h"
 #include "base/containers.h"
 #include "base/kernel_file.h"
 #include "counters/host.h"
@@ -8,6 +9,10 @@
 
 #include <errno.h>
 #include <signal.h>
+
+enum {
+    ADOPTION_REST_NS = 250000000 /* or reading /proc after each loss would cause the next */
+};
 
 static void destroy_process(void *pointer)
 {
@@ -105,6 +110,7 @@ static struct tracked_process *add_process(struct tracker *tracker, int32_t pid,
     process->command = g_strdupv(process->command);
     process->space = parent ? g_array_copy(parent->space) : space_create();
     process->generated = 0;
+    process->adoption_due_ns = 0;
     process->has_own_program = false;
     process->has_ended = false;
     if (!parent)
@@ -252,7 +258,7 @@ static bool is_mapped(const struct tracked_process *process, const struct proc_m
     const struct tracked_mapping *known = space_find(process->space, mapping->start);
     return known && known->end >= mapping->end && known->is_code == mapping->is_executable &&
            known->offset + (mapping->start - known->start) == mapping->offset &&
-           g_str_equal(known->path, mapping->path);
+           g_str_has_prefix(mapping->path, known->path); /* " (deleted)" may follow */
 }
 
 /* Returns whether the program's own file is among those that were not known. */
@@ -301,8 +307,10 @@ static void adopt(struct tracker *tracker, pid_t pid)
 struct tracked_thread *tracker_thread(struct tracker *tracker, int32_t pid, int32_t tid)
 {
     struct tracked_thread *thread = find_thread(tracker, pid, tid);
-    if (thread->process->known_losses != tracker->losses) {
-        thread->process->known_losses = tracker->losses;
+    struct tracked_process *process = thread->process;
+    if (process->known_losses != tracker->losses && monotonic_ns() >= process->adoption_due_ns) {
+        process->known_losses = tracker->losses;
+        process->adoption_due_ns = monotonic_ns() + ADOPTION_REST_NS;
         if (running_is_visible())
             adopt(tracker, pid);
     }

@@ -23,10 +23,11 @@ struct tracked_process {
     bool has_ended;
 
     bool awaits_program;
-    unsigned known_losses; /* of the tracker's, those that /proc has made up for */
-    bool has_own_program;  /* it is known to be more than a fork */
-    uint64_t started_time; /* of the record of its exec, or 0 */
-    uint32_t generated;    /* the module of its generated code, or 0 */
+    unsigned known_losses;   /* of the tracker's, those that /proc has made up for */
+    int64_t adoption_due_ns; /* when it may do so again */
+    bool has_own_program;    /* it is known to be more than a fork */
+    uint64_t started_time;   /* of the record of its exec, or 0 */
+    uint32_t generated;      /* the module of its generated code, or 0 */
 };
 
 struct tracked_thread {

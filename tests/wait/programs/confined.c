@@ -1,5 +1,6 @@
 /* Runs a command with perf_event_open refused, as in a default container, and without privileges.
- * `confined ptrace COMMAND` refuses ptrace too; `confined nothing COMMAND` neither. */
+ * `confined ptrace COMMAND` refuses ptrace too, and `pidfd` pidfd_open;
+ * `confined nothing COMMAND` refuses none. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <linux/filter.h>
@@ -17,6 +18,8 @@ int main(int argc, char **argv)
         return 125;
     unsigned first = strcmp(argv[1], "nothing") != 0 ? SYS_perf_event_open : ~0U;
     unsigned second = strcmp(argv[1], "ptrace") != 0 ? first : SYS_ptrace;
+    if (!strcmp(argv[1], "pidfd"))
+        second = SYS_pidfd_open;
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, first, 2, 0),
