@@ -11,10 +11,10 @@
 #define CHOSEN_TOP UINT64_C(0x500000000000)
 #define CHOSEN_BOTTOM UINT64_C(0x400000000000)
 
-/* Libraries lie just under the engine's tables and first arena, and the executable below most of
- * them, as it does natively. Half of what MAP_32BIT hands out stays free. */
-#define LIBRARIES_TOP (2 * GIB - 72 * MIB)
-#define EXECUTABLE_TOP (2 * GIB - 280 * MIB)
+/* Libraries lie just under the engine's tables, and the executable under its first arena: below
+ * most libraries, as it does natively. Half of what MAP_32BIT hands out stays free. */
+#define LIBRARIES_TOP (2 * GIB - 8 * MIB)
+#define EXECUTABLE_TOP (LOW_ARENAS_TOP - 68 * MIB)
 #define LOW_CODE_BOTTOM (2 * GIB - 512 * MIB)
 #define LOW_CODE_SLIDE (32 * MIB)
 

@@ -6,6 +6,10 @@
 #include <stdint.h>
 
 #include "engine/space/module.h"
+#include "engine/support/sys.h"
+
+/* Translations of low code end here, where every counter is still in reach of gs:[rip]. */
+#define LOW_ARENAS_TOP (2 * GIB - 260 * MIB)
 
 enum paging {
     PAGING_BY_POLICY,

@@ -57,7 +57,7 @@ static uint8_t *map_near(uintptr_t start, uintptr_t end)
     if (has_option(LEDGER_FAR_CODE))
         return memory_try_map(FAR_AWAY + GIB * 4 * arena_count, size, EXECUTABLE);
     if (end < 2 * GIB) {
-        for (uintptr_t at = lookup_tables; !memory && at > size; at -= size)
+        for (uintptr_t at = LOW_ARENAS_TOP; !memory && at > size; at -= size)
             memory = map_at(at - size);
         return memory;
     }

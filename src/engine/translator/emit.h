@@ -116,12 +116,31 @@ static inline __attribute__((always_inline)) uint8_t *encode_opcode(uint8_t *out
     return out;
 }
 
+static inline bool takes_immediate(unsigned opcode)
+{
+    unsigned code = opcode & (ESCAPED | 0xff);
+    return (code >= 0x80 && code <= 0x83) || code == 0xc1 || code == 0xc6 || code == 0xc7;
+}
+
+/* Zen hands a stored value to a later load at once, but takes 7 cycles if the address is absolute.
+ * So an offset from GS is given relative to rip wherever that reaches, as low code's arena does. */
+static inline __attribute__((always_inline)) struct address quickest_form(unsigned opcode,
+                                                                          struct address address)
+{
+    if (address.segment == SEGMENT_GS && address.base == NO_REGISTER &&
+        address.index == NO_REGISTER && !takes_immediate(opcode) &&
+        emit_reaches(address.displacement))
+        address.base = RIP;
+    return address;
+}
+
 /* `reg` is 0 for a GROUP. A rip-relative operand must be in reach and have no immediate after it.
  * Inlined, since most of it folds away at each use. */
 static inline __attribute__((always_inline)) void emit_memory(unsigned opcode, unsigned reg,
                                                               struct address address)
 {
     uint8_t *out = emit_cursor;
+    address = quickest_form(opcode, address);
     bool has_base = address.base < REGISTER_COUNT, has_index = address.index < REGISTER_COUNT;
     if (address.segment)
         *out++ = address.segment;
