@@ -7,13 +7,26 @@ import signal
 import subprocess
 
 import pytest
+from json_report import findings, total
+from patience import first_with
 from situations import EVERYTHING, MEASUREMENTS, READERS, SAVERS, assert_explained, without_rights
 
 KIB, MIB = 1 << 10, 1 << 20
 
 
-def judge(assay, kind, done, *words):
+def is_fit(assay, kind, done):
+    """A sampler that stops the program sees nothing of it while it is itself held up."""
+    if kind != "sampler" or done.returncode:
+        return True
+    report = assay.report("out")
+    return total(report, "samples") > 2 or "files-unread" in findings(report)
+
+
+def judge(assay, kind, attempt, *words, **limits):
     """Returns whether it worked."""
+    done = first_with(lambda it: is_fit(assay, kind, it), lambda: attempt(limits=limits))
+    if done.returncode == 127 and "AS" in limits:  # from the loader, ours or the program's
+        return False
     if done.returncode:
         assert_explained(done, *words)
         return False
@@ -21,17 +34,17 @@ def judge(assay, kind, done, *words):
         assert done.stdout
         return True
     report = assay.report("out")
-    findings = {it["id"] for it in report["findings"]}
-    if kind in ("sampler", "engine") and "files-unread" not in findings:
+    found = findings(report)
+    if kind in ("sampler", "engine") and "files-unread" not in found:
         assert "spin" in [row["function"] for row in report["rows"]]
-    assert "module-unnamed" not in findings or "files-unread" in findings
+    assert "module-unnamed" not in found or "files-unread" in found
     return True
 
 
 @pytest.mark.slow  # the sanitizers need descriptors and address space of their own
 @pytest.mark.parametrize("kind", EVERYTHING)
 def test_few_descriptors(assay, attempt, kind):
-    worked = [judge(assay, kind, attempt(limits=dict(NOFILE=limit)), "ulimit -n", "ulimit -Hn")
+    worked = [judge(assay, kind, attempt, "ulimit -n", "ulimit -Hn", NOFILE=limit)
               for limit in (4, 5, 11, 29)]
     assert worked[-1]
 
@@ -39,8 +52,7 @@ def test_few_descriptors(assay, attempt, kind):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", EVERYTHING)
 def test_a_small_stack(assay, attempt, kind):
-    worked = [judge(assay, kind, attempt(limits=dict(STACK=limit * KIB)), "ulimit -s")
-              for limit in (40, 256)]
+    worked = [judge(assay, kind, attempt, "ulimit -s", STACK=limit * KIB) for limit in (40, 256)]
     assert worked[-1]
 
 
@@ -63,11 +75,8 @@ def test_counters_leave_some_descriptors(assay, software_events):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", EVERYTHING)
 def test_little_address_space(assay, attempt, kind):
-    worked = []
-    for limit in 11, 12, 13, 15, 20, 1024:
-        done = attempt(limits=dict(AS=limit * MIB))
-        if done.returncode != 127:  # from the loader, ours or the program's
-            worked.append(judge(assay, kind, done, "ulimit -v"))
+    worked = [judge(assay, kind, attempt, "ulimit -v", AS=limit * MIB)
+              for limit in (11, 12, 13, 15, 20, 1024)]
     assert worked[-1]
 
 
@@ -75,7 +84,7 @@ def test_little_address_space(assay, attempt, kind):
 @pytest.mark.engine
 @pytest.mark.parametrize("kind", ["model"])
 def test_a_stack_limit_beyond_all_memory(assay, attempt, kind):
-    assert judge(assay, kind, attempt(limits=dict(STACK=1 << 42)))
+    assert judge(assay, kind, attempt, STACK=1 << 42)
 
 
 @pytest.mark.parametrize("kind", [*SAVERS, "check"])
@@ -83,7 +92,7 @@ def test_a_limit_on_file_size(assay, attempt, kind, tmp_path):
     (tmp_path / "out").write_text("precious")
     assert_explained(attempt(limits=dict(FSIZE=40 * KIB)), "ulimit -f")
     assert (tmp_path / "out").read_text() == "precious"
-    judge(assay, kind, attempt(limits=dict(FSIZE=64 * KIB)), "ulimit -f", "ulimit -S -f")
+    judge(assay, kind, attempt, "ulimit -f", "ulimit -S -f", FSIZE=64 * KIB)
 
 
 @pytest.mark.parametrize("kind", ["sampler", "wait", "counters"])
@@ -96,7 +105,7 @@ def test_no_locked_memory(assay, attempt, kind, environment):
                 hold, cwd=assay.directory, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                 preexec_fn=without_rights()))
             other.stdout.readline()
-        assert judge(assay, kind, attempt(limits=dict(MEMLOCK=0)))
+        assert judge(assay, kind, attempt, MEMLOCK=0)
 
 
 @pytest.fixture(scope="session")

@@ -289,6 +289,7 @@ def test_the_kernels_time_is_named_without_samples_of_it(assay, kernel_samples):
     assert total(report, "time.cpu") / 2 < kernel <= total(report, "time.system") + 1e-9
 
 
+@statistical
 def test_a_program_that_starts_while_records_are_lost_is_named(assay, kernel_samples, shapes):
     script = f"""kill -STOP $PPID; "{shapes}" split 0.15; for i in $(seq 150); do /bin/true; done
         "{shapes}" recursion 0.4 & sleep 0.05; kill -CONT $PPID; wait"""
@@ -299,6 +300,7 @@ def test_a_program_that_starts_while_records_are_lost_is_named(assay, kernel_sam
     assert "children-still-running" not in findings(report)
 
 
+@statistical
 def test_a_time_namespace(assay, kernel_samples, shapes):
     if not Path("/proc/self/ns/time").exists():
         pytest.skip("this kernel has no time namespaces")
@@ -318,6 +320,7 @@ def heir(compile_program):
     return compile_program(PROGRAMS / "heir.c", "-pthread")
 
 
+@statistical
 def test_attaching_to_a_process_whose_first_thread_has_ended(assay, sampler, heir, no_perf):
     target = subprocess.Popen([no_perf, "nothing", heir, "leave", "60", "true"])
     try:
@@ -333,6 +336,7 @@ def test_attaching_to_a_process_whose_first_thread_has_ended(assay, sampler, hei
 @x86_only
 @pytest.mark.parametrize("measurement", ["profile", "wait"])
 @pytest.mark.parametrize("leader", ["leave", "stay"])
+@statistical
 def test_a_later_thread_executes_a_program(assay, sampler, heir, shapes, measurement, leader):
     report = assay.measure(measurement, heir, leader, 0.2, shapes, "split", 0.2)
     times = {row["function"]: row["values"] for row in report["rows"]}

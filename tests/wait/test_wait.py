@@ -375,6 +375,7 @@ def test_no_interval_has_more_threads_than_there_are(assay, program):
     assert 0 < max(queued) <= 5
 
 
+@statistical
 def test_a_32_bit_programs_calls_are_not_read_by_our_numbers(assay, compile_program, can_stop):
     sleeper = compile_program(""".globl _start
         _start: push $100000000; push $0; mov %esp, %ebx; xor %ecx, %ecx
