@@ -46,12 +46,15 @@ def record(bench: Bench) -> dict[str, Command]:
 def commands(bench: Bench) -> None:
     heading("reports of cc1plus: CPU time")
     for name, job in record(bench).items():
+        bench.run(under("calls", "--repeat", "3", result=f"{name}-calls.assay") + job)
         bench.run(PEERS["cachegrind-plain"] + job)
         (bench.directory / "result").rename(bench.directory / f"{name}.out")
     for words, peer in COMMANDS.items():
         ours, theirs = bench.race([["assay", *words.split()], ["sh", "-c", peer]], 5)
         show(words, ours.seconds, peer=Peer(peer.split()[0], theirs.seconds) if peer else None,
              goal=TWICE_AS_FAST if peer else None)
+    show("diff of three repeats of calls",
+         bench.best(["assay", "diff", "old-calls.assay", "new-calls.assay"], 3).seconds, goal=1)
 
 
 def start_browser() -> Any:

@@ -47,5 +47,5 @@ def merge(bench: Bench) -> None:
         (bench.directory / str(count)).mkdir()
         for rank in range(count):
             shutil.copy(bench.directory / "rank", bench.directory / f"{count}/{rank}.assay")
-        costs.append(bench.best_with_peak(["assay", "merge", str(count), "-o", "result"], 1))
+        costs.append(bench.best_with_peak(["assay", "merge", str(count), "-o", "result"], 3))
     compare("merge, 10,000 ranks", costs[0], costs[1])
