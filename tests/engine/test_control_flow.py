@@ -7,6 +7,7 @@ import pytest
     ("backtrace", {"own_address": 4}),
     ("backtrace_in_handler", {}),
     ("longjmp", {"spin": 21_000}),
+    ("carry_from_moved_slot", {"return_carry_from_moved_slot": 13_000}),
     ("fibre_across_threads", {"spin": 21_000}),
     ("unpaired", {"push_and_return": 5000, "retpoline": 3000, "rewrite_return_slot": 5000,
                   "skip_two_bytes": 2000, "skip_through_pointer": 5000,

@@ -235,6 +235,20 @@ static uint8_t *on_repeated(struct thread *thread, struct exit *exit)
     return exit_resume(exit);
 }
 
+/* Lisp returns a flag, and moves its return addresses about. So no twin may lead to a landing that
+ * would lose the flags before it found that the return was meant for another. */
+static uint8_t *on_flags_awaited(struct thread *thread, struct exit *exit)
+{
+    (void)thread;
+    ENGINE_LOCKED;
+    if (!returns_carry_flags) {
+        returns_carry_flags = true;
+        zones_discard(0, UINTPTR_MAX);
+        threads_forget_twins();
+    }
+    return exit_resume(exit);
+}
+
 static uint8_t *on_helper(struct thread *thread, struct exit *exit)
 {
     switch (exit->kind) {
@@ -280,6 +294,7 @@ static exit_handler *const handlers[] = {
     [EXIT_FRAME_RETURN] = on_frame_return,
     [EXIT_REPEATING] = on_repeating,
     [EXIT_REPEATED] = on_repeated,
+    [EXIT_FLAGS_AWAITED] = on_flags_awaited,
 };
 
 uint8_t *runtime_handle_exit(struct thread *thread)

@@ -3,6 +3,7 @@
 #include "engine/runtime/thread.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "engine/journal/journal.h"
@@ -112,6 +113,14 @@ void thread_retire(struct thread *thread)
     banks_close(thread);
     thread->next_idle = idle_threads;
     idle_threads = thread;
+}
+
+void threads_forget_twins(void)
+{
+    for (const struct thread *thread = all_threads; thread; thread = thread->next) {
+        for (const struct bank *bank = &thread->own_bank; bank; bank = bank->next)
+            sys(SYS_madvise, area_base(bank->area), WINDOW_SIZE, MADV_DONTNEED);
+    }
 }
 
 void thread_survive_fork(struct thread *thread)

@@ -197,6 +197,9 @@ void thread_note_name(struct thread *thread); /* of the calling thread */
 /* Its state is reused once `busy` is clear. */
 void thread_retire(struct thread *thread);
 
+/* Empties every window, so that each pending return is looked up. */
+void threads_forget_twins(void);
+
 /* In the child of a fork: drops the other threads, and stops counting into the parent's slab. */
 void thread_survive_fork(struct thread *thread);
 

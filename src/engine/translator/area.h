@@ -70,6 +70,9 @@ extern size_t slab_size, model_size;
 extern uint16_t stolen_registers;
 extern bool predict_returns; /* whether there are windows */
 
+/* Set under the lock, at most once: from then on every landing keeps the flags. */
+extern bool returns_carry_flags;
+
 static inline int64_t gs_counter_offset(uint32_t counter)
 {
     return (int64_t)(counter * sizeof(uint64_t)) - (int64_t)slab_size - GS_AREA_SIZE;

@@ -30,8 +30,8 @@ static inline uint32_t builder_position(const struct builder *builder)
 /* What is dead once control has come to an address. */
 static inline struct liveness builder_liveness(const struct builder *builder, uintptr_t address)
 {
-    return builder->plan->checked ? (struct liveness){ 0 }
-                                  : liveness_at(builder->plan->zone, address);
+    struct liveness found = liveness_at(builder->plan->zone, address);
+    return builder->plan->checked ? (struct liveness){ .reads_flags = found.reads_flags } : found;
 }
 
 /* A branch to the runtime, on behalf of the step at hand. */

@@ -7,7 +7,8 @@
  *     entry:    pop gs:[esp]                    the host's return address goes to the twin slot
  *     ret:      push gs:[esp] ; ret             `ret 8` takes a cycle longer
  *
- * longjmp, exceptions and fibres need nothing more: a stale twin leads to a landing's check. */
+ * longjmp, exceptions and fibres need nothing more: a stale twin leads to a landing's check.
+ * That check may change the flags, until a call is made whose result comes back in them. */
 #include "engine/journal/journal.h"
 #include "engine/translator/branch_log.h"
 #include "engine/translator/branches.h"
@@ -23,13 +24,16 @@ static void add_push_hazard(struct builder *builder, const uint8_t *from, uint8_
                        (struct hazard){ .pushed = pushed, .undo = undo, .borrowed = NO_REGISTER });
 }
 
+static bool landing_keeps_flags(const struct builder *builder)
+{
+    return returns_carry_flags || builder->after_call.dead_flags != FLAGS_ARITHMETIC;
+}
+
 static void emit_push_return(struct builder *builder)
 {
     uintptr_t next = instruction_next(builder->instruction);
-    builder->after_call = builder_liveness(builder, next);
     /* A load cannot be served from two stores, and the check without flags loads all 8 bytes. */
-    if (!fits_int32((int64_t)next) &&
-        (builder->after_call.dead_flags != FLAGS_ARITHMETIC || !predict_returns)) {
+    if (!fits_int32((int64_t)next) && (landing_keeps_flags(builder) || !predict_returns)) {
         emit_memory(OP_PUSH, 0,
                     at_register(RIP, (int64_t)arena_add_constant(builder->arena, next)));
         return;
@@ -81,7 +85,7 @@ static void emit_landing(struct builder *builder)
 {
     uintptr_t next = instruction_next(builder->instruction);
     struct liveness liveness = builder->after_call;
-    bool spilled = liveness.dead_flags != FLAGS_ARITHMETIC;
+    bool spilled = landing_keeps_flags(builder);
     frames_emit_mark(next);
     if (spilled)
         emit_return_check_without_flags(builder->arena, next);
@@ -128,10 +132,13 @@ void emit_call(struct builder *builder)
 {
     const struct instruction *call = builder->instruction;
     struct instruction stub_jump;
+    builder->after_call = builder_liveness(builder, instruction_next(call));
     if (!instruction_calls(call)) {
         emit_push_return(builder);
         return;
     }
+    if (builder->after_call.reads_flags && predict_returns && !returns_carry_flags)
+        emit_exit(builder, ALWAYS, EXIT_FLAGS_AWAITED);
     if (builder->stack_loaded)
         emit_call_event(EVENT_FAR_CALL, LEDGER_NONE, 0);
     if (call->shape->kind == KIND_CALL_INDIRECT)

@@ -40,6 +40,7 @@ enum exit_kind {
     EXIT_ALLOCATOR,
     EXIT_REPEATING,
     EXIT_REPEATED,
+    EXIT_FLAGS_AWAITED, /* the code after this call reads the flags */
 
     /* So do these, and they see the stolen registers as they really are. */
     EXIT_CPUID,

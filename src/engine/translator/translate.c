@@ -14,7 +14,7 @@
 
 size_t slab_size, model_size;
 uint16_t stolen_registers;
-bool predict_returns;
+bool predict_returns, returns_carry_flags;
 
 /* Host code that leads to a place. */
 struct way_in {

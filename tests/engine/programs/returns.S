@@ -43,6 +43,24 @@ function skip_through_pointer
 1:  ret
 end skip_through_pointer
 
+# As SBCL does: the carry comes back through an address that has moved to another call's slot.
+# Returns 1.
+function return_carry_from_moved_slot
+    xor %eax, %eax
+    call 1f
+    adc $0, %eax
+    pop %rdx
+    ret
+1:  call 2f
+    xor %edx, %edx
+    push (%rsp)
+    lea 3f(%rip), %rdx
+    jmp *%rdx
+2:  ret
+3:  stc
+    ret
+end return_carry_from_moved_slot
+
 function own_address
     call 1f
 1:  pop %rax

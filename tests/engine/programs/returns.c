@@ -10,6 +10,7 @@ enum {
 };
 
 long push_and_return(void), rewrite_return_slot(void), return_past_caller(void);
+long return_carry_from_moved_slot(void);
 long retpoline(long (*target)(void));
 void *own_address(void);
 
@@ -112,4 +113,12 @@ SCENARIO(unpaired)
         CHECK(rewrite_return_slot() == 3);
         CHECK(retpoline(return_past_caller) == 7);
     }
+}
+
+/* Below frames whose landings were translated before any flag was awaited. */
+SCENARIO(carry_from_moved_slot)
+{
+    for (int i = 0; i < ROUNDS; i++)
+        CHECK(return_carry_from_moved_slot() == 1);
+    spin(1000);
 }
