@@ -145,13 +145,17 @@ static bool scan_blob(const struct result *result, struct unpacker bytes,
             place.module = unpack_below(in, result->modules->len);
         } else if (type == RECORD_VALUE && argument < result->quantities->len) {
             place.address = unpack_step(in, place.address);
-            visitor->value(context, place, argument, unpack_number(in));
+            uint64_t value = unpack_number(in);
+            if (argument) /* quantity 0 is none, and has no name */
+                visitor->value(context, place, argument, value);
         } else if (type == RECORD_STACK_VALUE && argument < result->quantities->len) {
             uint32_t stack = unpack_below(in, result->stacks->len);
             const struct stack_node *node = result_stack(result, stack);
-            visitor->value(context,
-                           (struct place){ place.scope, node->module, node->address, stack },
-                           argument, unpack_number(in));
+            uint64_t value = unpack_number(in);
+            if (argument)
+                visitor->value(context,
+                               (struct place){ place.scope, node->module, node->address, stack },
+                               argument, value);
         } else if (type == RECORD_EXECUTIONS && argument <= MAX_RUN_LENGTH) {
             place.address = unpack_step(in, place.address);
             uint64_t executions = unpack_number(in);

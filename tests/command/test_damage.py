@@ -67,6 +67,13 @@ def test_an_unknown_measurement_shows_what_it_has(assay, result):
     assert report["rows"][0]["values"]["instructions"] == 3002
 
 
+def test_a_value_of_no_quantity_is_left_out(assay, result):
+    value = bytes([0 << 2 | 2, 2, 7])
+    edit(result, f"INSERT INTO blobs VALUES(0, 0, {zlib.crc32(value)}, x'{value.hex()}')")
+    assay("merge", "-q", result, "-o", "merged")
+    assert assay.report("merged")["rows"][0]["values"]["instructions"] == 3002
+
+
 def test_reading_changes_nothing(assay, result):
     before = result.read_bytes(), os.listdir(result.parent)
     assay("report", result, "--by", "line")
