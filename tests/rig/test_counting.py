@@ -101,10 +101,12 @@ def test_attaching_leaves_the_process_running(rig):
 
 
 def test_root_may_count_the_kernel_and_the_system(rig):
-    user, kernel, both = (
-        value(rig.measure(f"count --mode {mode} -- spin 1000", user="root"), "instructions")
-        for mode in ("user", "kernel", "both")
-    )
+    def least(mode):
+        """The kernel may do other work in a process's time."""
+        command = f"count --mode {mode} --repeat 3 -- spin 1000"
+        return rig.measure(command, user="root")["totals"]["instructions"]["minimum"]
+
+    user, kernel, both = map(least, ("user", "kernel", "both"))
     assert kernel > user and both == approx(user + kernel, rel=0.25)
     system = rig.measure(f"count -a -- spin {ROUNDS}", user="root")
     assert value(system, "instructions") > WORK and system["settings"]["scope"] == "whole system"
