@@ -203,9 +203,9 @@ void tally_store_values(struct tally *tally)
         }
         radix_sort(order, count, sizeof(*order));
         for (size_t i = 0; i < count; i++) {
-            struct sum *sum = order[i].sum, *next = i + 1 < count ? order[i + 1].sum : NULL;
+            struct sum *sum = order[i].sum, *next = order[MIN(i + 1, count - 1)].sum;
             __builtin_prefetch(order[MIN(i + PREFETCHED, count - 1)].sum);
-            if (!next || !have_same_place(sum, next)) {
+            if (next == sum || !have_same_place(sum, next)) {
                 store_sum(tally, sum);
                 continue;
             }
