@@ -1,5 +1,7 @@
 """Threads, the vDSO and restartable sequences."""
 
+from pathlib import Path
+
 import pytest
 
 
@@ -37,3 +39,11 @@ def test_vdso_is_counted(engine, scenarios):
 @pytest.mark.parametrize("scenario", ["rseq_counter", "rseq_is_offered"])
 def test_rseq(engine, scenarios, scenario):
     engine.compare(scenarios("threads"), scenario)
+
+
+def test_a_thread_pays_only_for_the_code_that_it_runs(count_engine, scenarios):
+    policy = Path("/sys/kernel/mm/transparent_hugepage/shmem_enabled")
+    if policy.exists() and "[never]" not in policy.read_text():
+        pytest.skip("shared memory comes in huge pages here")
+    count_engine.compare(scenarios("threads"), "many_threads_beside_much_code",
+                         counts={"spin": 64 * 2001})

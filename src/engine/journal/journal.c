@@ -1,6 +1,7 @@
 #include "engine/journal/journal.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "engine/journal/shared.h"
 #include "engine/support/failure.h"
@@ -218,23 +219,46 @@ uint32_t journal_stretch(const struct ledger_stretch *stretch)
     return own.stretches++;
 }
 
-void journal_tally(uint32_t stretch, uint64_t *slab)
+/* Moves `counter` on to the next page that has been touched, and returns where those pages end.
+ * Reading the others would create them, and most threads run little of a large program's code. */
+static uint32_t skip_untouched(const struct slab *slab, uint32_t *counter)
 {
-    uint32_t counter = 0;
+    long data =
+        sys(SYS_lseek, slab->descriptor, slab->offset + *counter * sizeof(uint64_t), SEEK_DATA);
+    long hole = data < 0 ? data : sys(SYS_lseek, slab->descriptor, data, SEEK_HOLE);
+    if (data == -ENXIO)
+        *counter = counter_count;
+    if (hole < 0)
+        return counter_count;
+    *counter = smaller((data - slab->offset) / sizeof(uint64_t), counter_count);
+    return smaller((hole - slab->offset) / sizeof(uint64_t), counter_count);
+}
+
+void journal_tally(uint32_t stretch, const struct slab *slab)
+{
+    uint64_t *values = slab->counters;
+    uint32_t counter = 0, touched_end = 0;
     do {
         struct ledger_tally *record =
             reserve(sizeof(*record) + TALLY_BATCH * sizeof(struct ledger_count));
         size_t count = 0;
-        for (; counter < counter_count && count < TALLY_BATCH; counter++) {
-            if (slab[counter])
-                record->counts[count++] = (struct ledger_count){ counter, slab[counter] };
+        while (counter < counter_count && count < TALLY_BATCH) {
+            if (counter == touched_end)
+                touched_end = skip_untouched(slab, &counter);
+            for (; counter < touched_end && count < TALLY_BATCH; counter++) {
+                if (values[counter])
+                    record->counts[count++] = (struct ledger_count){ counter, values[counter] };
+            }
         }
         record->stretch = stretch;
         record->last = counter == counter_count;
         publish(LEDGER_TALLY, sizeof(*record) + count * sizeof(struct ledger_count));
     } while (counter < counter_count);
     /* Only now: until the last record is out, a reader would go by the slab. */
-    memset(slab, 0, counter_count * sizeof(*slab));
+    for (counter = 0; counter < counter_count; counter = touched_end) {
+        touched_end = skip_untouched(slab, &counter);
+        memset(values + counter, 0, (touched_end - counter) * sizeof(*values));
+    }
 }
 
 void journal_reaped(uint32_t process, int32_t pid, int32_t wait_status)

@@ -31,8 +31,15 @@ void journal_mark(uint32_t thread, const char *name);
 void journal_wrapper(uint32_t object, uint32_t depth);
 void journal_uncounted_edge(enum ledger_record_type type, uint32_t at, uint32_t to);
 
+/* Counters, and where they lie in the ledger. The descriptor may be -1. */
+struct slab {
+    uint64_t *counters;
+    uint64_t offset;
+    int descriptor;
+};
+
 /* Closes a stretch with the values in its slab, and zeroes them. */
-void journal_tally(uint32_t stretch, uint64_t *slab);
+void journal_tally(uint32_t stretch, const struct slab *slab);
 
 void journal_reaped(uint32_t process, int32_t pid, int32_t wait_status);
 void journal_thread_name(uint32_t thread, const char name[static LEDGER_NAME_SIZE]);

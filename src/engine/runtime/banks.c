@@ -202,7 +202,8 @@ void banks_close(struct thread *thread)
 {
     for (struct bank *bank = &thread->own_bank; bank; bank = bank->next) {
         if (bank->stretch != LEDGER_NONE)
-            journal_tally(bank->stretch, slab_of(bank));
+            journal_tally(bank->stretch, &(struct slab){ slab_of(bank), bank->slab_offset,
+                                                         thread->process->ledger_descriptor });
         bank->stretch = LEDGER_NONE;
     }
 }

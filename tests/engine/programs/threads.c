@@ -237,3 +237,45 @@ SCENARIO(rseq_is_offered)
 {
     printf("%u\n", __rseq_size);
 }
+
+static void *meet(void *barrier)
+{
+    pthread_barrier_wait(barrier);
+    spin(1000);
+    return NULL;
+}
+
+/* 200,000 branches have 1.6 MB of counters, and the threads run none of them. */
+SCENARIO(many_threads_beside_much_code)
+{
+    enum {
+        BRANCHES = 200000,
+        THREADS = 64
+    };
+    static const uint8_t branch[] = { 0x72, 1, 0xf8 }; /* jc over a clc */
+    size_t size = BRANCHES * sizeof(branch);
+    uint8_t *code = mmap(NULL, size + 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t at = 0; at < size; at += sizeof(branch))
+        memcpy(code + at, branch, sizeof(branch));
+    code[size] = 0xc3;
+    CHECK(mprotect(code, size + 1, PROT_READ | PROT_EXEC) == 0);
+    ((void (*)(void))code)();
+
+    pthread_t threads[THREADS];
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, THREADS);
+    for (int i = 0; i < THREADS; i++)
+        CHECK(pthread_create(&threads[i], NULL, meet, &barrier) == 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+
+    char line[256];
+    long shared_kib = -1;
+    FILE *status = fopen("/proc/self/status", "r");
+    while (fgets(line, sizeof(line), status)) {
+        if (strncmp(line, "RssShmem:", 9) == 0)
+            shared_kib = strtol(line + 9, NULL, 10);
+    }
+    fclose(status);
+    CHECK(shared_kib >= 0 && shared_kib < 20 << 10);
+}
