@@ -47,13 +47,15 @@ unsigned abilities_of(const struct definitions *definitions, const struct defini
     if (!measurement)
         return ALL_ABILITIES;
     unsigned abilities = sources_of(definitions, measurement);
-    if (g_strcmp0(measurement->by, "interval") == 0) /* --set can add any quantity */
-        return abilities | IN_INTERVALS | (abilities & BY_ENGINE ? WITH_GEOMETRY : 0);
     SCOPED(names) struct names figures = { 0 };
     measurement_list_figures(definitions, measurement, &figures);
     for (size_t i = 0; abilities & BY_ENGINE && i < G_N_ELEMENTS(signs); i++) {
         FOR_EACH_NAME (name, names_of(figures))
             abilities |= text_matches_any(signs[i].quantities, name) ? signs[i].ability : 0;
     }
+    if (abilities & BY_THREADS && g_strv_contains(names_of(figures), "cycles"))
+        abilities |= BESIDE_COUNTERS;
+    if (g_strcmp0(measurement->by, "interval") == 0) /* --set can add any quantity */
+        return abilities | IN_INTERVALS | (abilities & BY_ENGINE ? WITH_GEOMETRY : 0);
     return abilities | AS_A_WHOLE;
 }

@@ -45,19 +45,37 @@ static struct error *read_interval_options(struct definitions *definitions,
     enum {
         SHORTEST_NS = 1000000
     };
-    if (g_strcmp0((*measurement)->by, "interval") != 0) {
-        if (options->interval || names_count(options->sets))
-            return error_create("use it with 'assay trace'", "--%s has no meaning for '%s'",
-                                options->interval ? "interval" : "set", (*measurement)->name);
+    if (g_strcmp0((*measurement)->by, "interval") != 0)
         return NULL;
-    }
-    if (options->timed)
-        return error_create("leave it out", "--timed cannot give a second run the same intervals");
     TRY(read_seconds("--interval", options->interval ?: "100ms", ret));
     if (*ret < SHORTEST_NS)
         return error_create("give 1ms or more", "--interval %s is too short", options->interval);
     TRY(running_require_visible());
     return sets_apply(definitions, names_of(options->sets), measurement);
+}
+
+static struct error *check_options(const struct definitions *definitions, const char *name,
+                                   unsigned abilities, const struct options *options)
+{
+    const struct option_spec *misfit = options_find_misfit(options, abilities);
+    if (!misfit)
+        return NULL;
+    SCOPED(names) struct names all = { 0 };
+    definitions_list(definitions, DEFINITION_MEASUREMENT, &all);
+    g_autoptr(GString) remedy = g_string_new("leave it out");
+    const char *separator = ", or use it with assay ";
+    FOR_EACH_NAME (other, names_of(all)) {
+        const struct definition *it = definitions_find(definitions, DEFINITION_MEASUREMENT, other);
+        if (option_is_listed(misfit, abilities_of(definitions, it))) {
+            g_string_append_printf(remedy, "%s%s", separator, other);
+            separator = ", ";
+        }
+    }
+    char letter[] = { misfit->letter ? ' ' : '\0', '(', '-', misfit->letter, ')', '\0' };
+    return error_create(remedy->str, "--%s%s has no meaning for '%s'%s", misfit->name, letter, name,
+                        abilities & IN_INTERVALS && misfit->needs & AS_A_WHOLE
+                            ? ": a second run would not have the same intervals"
+                            : "");
 }
 
 struct error *command_measure(struct definitions *definitions, const struct definition *measurement,
@@ -70,7 +88,15 @@ struct error *command_measure(struct definitions *definitions, const struct defi
     struct report report;
     TRY(read_report_options(options, &report));
     int64_t interval_ns = 0;
+    unsigned abilities = abilities_of(definitions, measurement);
     TRY(read_interval_options(definitions, &measurement, options, &interval_ns));
+    if (names_count(options->sets))
+        abilities |= abilities_of(definitions, measurement);
+    /* The kernel's figures are for the whole run, so a choice of processes is sampled. */
+    if (abilities & BY_KERNEL &&
+        names_count(options->included_processes) + names_count(options->excluded_processes))
+        abilities |= BY_SAMPLES;
+    TRY(check_options(definitions, measurement->name, abilities, options));
     SCOPED(plan)
     struct plan plan = {
         .definitions = definitions,

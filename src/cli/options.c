@@ -15,9 +15,9 @@ static const struct option_spec specs[] = {
     { " measure import merge ", "quiet", 'q', FLAG, FIELD(quiet), NULL, "print no report; the result is still complete" },
     { " measure ", "timed", 0, FLAG, FIELD(timed), NULL, "run the program again, natively, for true times and rates; that run gets the same input, and its output is dropped", BY_ENGINE | AS_A_WHOLE },
     { " measure ", "exact", 0, FLAG, FIELD(exact), NULL, "use the engine, or fail", BY_ENGINE },
-    { " measure ", "hardware", 0, FLAG, FIELD(hardware), NULL, "use hardware counters, or fail", BY_COUNTERS },
+    { " measure ", "hardware", 0, FLAG, FIELD(hardware), NULL, "use hardware counters, or fail", BY_COUNTERS | BY_SAMPLES | BESIDE_COUNTERS },
     { " measure ", "event", 'e', LIST, FIELD(events), "EVENT,...", "events in perf's, PAPI's or LIKWID's spelling; {a,b} keeps two in one group", BY_ENGINE | BY_COUNTERS | BY_SAMPLES | BY_KERNEL },
-    { " measure ", "mode", 0, TEXT, FIELD(mode), "MODE", "what counters cover: user (the default), kernel or both", BY_COUNTERS | BY_SAMPLES },
+    { " measure ", "mode", 0, TEXT, FIELD(mode), "MODE", "what counters cover: user (the default), kernel or both", BY_COUNTERS | BY_SAMPLES | BY_KERNEL },
     { " measure ", "frequency", 'F', TEXT, FIELD(frequency), "HZ", "about this many samples in each second of CPU time; the default is 1000", BY_SAMPLES },
     { " measure ", "pid", 'p', TEXT, FIELD(pid), "PID", "measure this running process, until it ends or you press Ctrl-C", BY_COUNTERS | BY_SAMPLES | BY_THREADS | BY_KERNEL },
     { " measure ", "all-cpus", 'a', FLAG, FIELD(whole_system), NULL, "measure the whole system", BY_COUNTERS | BY_SAMPLES },
@@ -218,6 +218,23 @@ bool option_is_listed(const struct option_spec *spec, unsigned abilities)
 {
     unsigned sources = spec->needs & BY_ANY_SOURCE;
     return (!sources || sources & abilities) && !(spec->needs & ~sources & ~abilities);
+}
+
+static bool is_given(const struct option_spec *spec, const struct options *options)
+{
+    const void *field = (const char *)options + spec->offset;
+    return spec->type == FLAG   ? *(const bool *)field
+           : spec->type == TEXT ? *(const char *const *)field != NULL
+                                : names_count(*(const struct names *)field) > 0;
+}
+
+const struct option_spec *options_find_misfit(const struct options *options, unsigned abilities)
+{
+    FOR_EACH_OPTION (spec, "measure") {
+        if (is_given(spec, options) && !option_is_listed(spec, abilities))
+            return spec;
+    }
+    return NULL;
 }
 
 void options_explain(struct page *page, const char *command, unsigned abilities)

@@ -71,4 +71,6 @@ const struct option_spec *options_next(const char *command, const struct option_
 
 /* Whether help and completion have it. A command has ALL_ABILITIES. */
 bool option_is_listed(const struct option_spec *spec, unsigned abilities);
+/* An option that was given to a measurement with these abilities and is not listed, or NULL. */
+const struct option_spec *options_find_misfit(const struct options *options, unsigned abilities);
 void options_explain(struct page *page, const char *command, unsigned abilities);

@@ -157,16 +157,8 @@ struct error *plan_prepare(struct plan *plan)
     }
     request->measurement = plan->measurement->name;
     request->quantities = names_of(plan->quantities);
-    if (*request->covered_modules && !request_wants(request, "functions.total"))
-        return error_create("use it with 'assay coverage'", "--module has no meaning for '%s'",
-                            request->measurement);
-    if (request->call_paths && !request_wants(request, "calls.tail"))
-        return error_create("use it with 'assay calls'", "--paths has no meaning for '%s'",
-                            request->measurement);
     request->catalogue = catalogue_create();
     wishes_list(plan->definitions, plan->measurement, &plan->wishes, request);
-    if (plan->repeats > 1 && request->interval_ns)
-        return error_create("leave it out", "--repeat cannot give its runs the same intervals");
     TRY(find_subject(plan));
     bool needs_engine = request->repeatable || *request->only || *request->model ||
                         request->in_flight || request->false_sharing;

@@ -343,7 +343,7 @@ def test_killing_assay_leaves_its_own_program_unharmed(assay, program, confine):
 
 @pytest.mark.parametrize(
     "options, complaint",
-    [(["--duration", "0"], "-p"), (["-e", "cycles"], "no counters"), (["--exact"], "engine")],
+    [(["--duration", "0"], "-p"), (["-e", "cycles"], "no meaning"), (["--exact"], "no meaning")],
 )
 def test_options_that_do_not_apply(assay, options, complaint):
     assert complaint in assay("wait", *options, "--", "true", status=125).stderr
