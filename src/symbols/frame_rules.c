@@ -18,8 +18,11 @@ Dwarf_Frame *binary_frame_rules(struct binary *binary, uint64_t address)
         return rules;
     if (!binary->sought_debug_rules) {
         binary->sought_debug_rules = true;
-        if (elf_file_has_section(binary->file, ".debug_frame"))
-            binary->debug_rules = dwarf_file_begin(binary->file);
+        const struct elf_file *file = binary->file;
+        if (!elf_file_has_section(file, ".debug_frame"))
+            file = binary_debug_file(binary);
+        if (file && elf_file_has_section(file, ".debug_frame"))
+            binary->debug_rules = dwarf_file_begin(file);
     }
     return dwarf_cfi_addrframe(dwarf_getcfi(binary->debug_rules), address, &rules) == 0 ? rules
                                                                                         : NULL;

@@ -94,10 +94,12 @@ static enum step step_by_frame_pointer(struct walk *walk, bool follows_frame_poi
         return STEP_FAILED;
     uint64_t fp = registers->values[machine->fp], word = machine->word_size, next, pc;
     walk->return_slot = fp + word;
-    if (!fp && follows_frame_pointer)
+    /* No thread starts in generated code, where a zero means only that rbp has another use. */
+    bool can_end = follows_frame_pointer && walk->binary;
+    if (!fp && can_end)
         return STEP_AT_END;
     if (fp < registers->values[machine->sp] || fp % word || !walk_read(walk, fp, &next) ||
-        !walk_read(walk, fp + word, &pc) || (!pc && !follows_frame_pointer))
+        !walk_read(walk, fp + word, &pc) || (!pc && !can_end))
         return STEP_FAILED;
     registers->known = 0;
     registers_set(registers, machine->fp, next);
