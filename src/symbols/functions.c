@@ -1,4 +1,6 @@
 /* Which function holds an address: sized symbols first, then the PLT, labels and unwind entries. */
+#include <Zydis/Zydis.h>
+
 #include "symbols/symbol_table.h"
 
 static void name_function(struct binary *binary, const struct range *range, uint64_t address,
@@ -20,6 +22,30 @@ static bool label_reaches(struct binary *binary, const struct range *label, uint
     return (!sized || sized->end <= label->start) && (!frame || frame->start <= label->start);
 }
 
+/* The end of the x86-64 code that runs on from `start`, or `limit`. A long jump may be a call. */
+static uint64_t end_of_flow(const struct binary *binary, uint64_t start, uint64_t limit)
+{
+    const uint8_t *code = binary_bytes(binary, start, limit - start);
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecodedInstruction it;
+    uint64_t at = start;
+    for (uint64_t reached = start; code && at <= reached && at < limit;) {
+        if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code + (at - start),
+                                                      limit - at, &it)))
+            break;
+        at += it.length;
+        bool is_jump = it.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
+        if (!is_jump && it.meta.category != ZYDIS_CATEGORY_RET)
+            reached = MAX(reached, at);
+        if ((it.meta.category == ZYDIS_CATEGORY_COND_BR ||
+             (is_jump && it.meta.branch_type == ZYDIS_BRANCH_TYPE_SHORT)) &&
+            it.raw.imm[0].value.s > 0 && at + it.raw.imm[0].value.s < limit)
+            reached = MAX(reached, at + it.raw.imm[0].value.s);
+    }
+    return code ? at : limit;
+}
+
 bool binary_find_function(struct binary *binary, uint64_t address, struct function_range *ret)
 {
     const struct symbol_table *symbols = binary_symbols(binary);
@@ -34,6 +60,12 @@ bool binary_find_function(struct binary *binary, uint64_t address, struct functi
     const struct range *frame = range_table_find(binary_frames(binary), address, &ret->end);
     const struct range *label = range_table_find(&symbols->sizeless, address, &ret->end);
     if (label && label_reaches(binary, label, address)) {
+        /* Strip has removed the labels that would have ended this one. */
+        bool is_open = symbols->has_exports_only && !frame && binary_is_x86_64(binary);
+        uint64_t end = is_open ? end_of_flow(binary, label->start, ret->end) : ret->end;
+        if (address >= end)
+            return false;
+        ret->end = end;
         name_function(binary, label, address, ret);
         return true;
     }

@@ -93,7 +93,7 @@ struct symbol_table *symbol_table_read(struct binary *binary, enum symbol_purpos
         !read_symbols(table, binary_debug_file(binary), SHT_SYMTAB)) {
         read_symbols(table, binary->file, SHT_DYNSYM);
         table->embedded = debug_file_embedded(binary->file);
-        read_symbols(table, table->embedded, SHT_SYMTAB);
+        table->has_exports_only = !read_symbols(table, table->embedded, SHT_SYMTAB);
     }
     range_table_seal(&table->sized);
     range_table_seal(&table->sizeless);

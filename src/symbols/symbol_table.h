@@ -21,6 +21,7 @@ struct symbol_table {
     struct range_table sized;
     struct range_table sizeless; /* assembly labels; each range runs to the end of its section */
     struct elf_file *embedded;
+    bool has_exports_only;
 };
 
 struct symbol_table *symbol_table_read(struct binary *binary, enum symbol_purpose purpose);
