@@ -58,6 +58,7 @@ enum rule_family {
     X(ROW_IS_OWN, "row.is_own", false)                     \
     X(ROW_DATA_SIZE, "row.data_size", false)               \
     X(ROW_INCLUSIVE, "row.inclusive_instructions", false)  \
+    X(ROW_WORKERS, "row.working_threads", false)           \
     X(PEERS_COUNT, "peers.count", false)                   \
     X(PEERS_EXCESS, "peers.excess_percent", false)         \
     X(FUNCTION, "function", true)                          \

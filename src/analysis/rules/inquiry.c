@@ -22,6 +22,7 @@ static void forget_rule(struct inquiry *inquiry)
     g_clear_pointer(&inquiry->foci, foci_destroy);
     g_clear_pointer(&inquiry->inclusive, foci_destroy);
     g_clear_pointer(&inquiry->executions, foci_destroy);
+    g_clear_pointer(&inquiry->cpu_times, foci_destroy);
 }
 
 void release_inquiry(struct inquiry *inquiry)
@@ -116,6 +117,12 @@ struct error *inquiry_find_rows(struct inquiry *inquiry, double total_gain, bool
     if (*ret && instructions && strcasestr(rule->when, "row.per_execution"))
         TRY(foci_collect(result, inquiry->grouping, (struct weighing){ instructions },
                          &inquiry->executions));
+    uint32_t cpu_time = weight_find(result, "time.cpu");
+    if (*ret && cpu_time && strcasestr(rule->when, "row.working_threads")) {
+        TRY(grouping_find("thread", &inquiry->by_thread));
+        TRY(foci_collect(result, inquiry->by_thread, (struct weighing){ cpu_time },
+                         &inquiry->cpu_times));
+    }
     return NULL;
 }
 

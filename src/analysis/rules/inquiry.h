@@ -20,6 +20,8 @@ struct inquiry {
     struct foci *foci;               /* with a `weight` */
     struct foci *inclusive;          /* with `callees` in a call graph */
     struct foci *executions;         /* with row.per_execution in `when` */
+    struct foci *cpu_times;          /* by thread, with row.working_threads in `when` */
+    const struct grouping *by_thread;
 };
 
 void release_inquiry(struct inquiry *inquiry);

@@ -8,6 +8,8 @@
 enum {
     SPOTS_PROFILED = 64,
     LEAST_WORKER_PERCENT = 5, /* of the work of the row at hand */
+    LEAST_THREAD_PERCENT = 1, /* below it, a thread is a runtime's idle helper */
+    LEAST_THREAD_NS = 1000000,
 };
 
 /* A rule that asks about one of these is about the instructions that have it. */
@@ -78,6 +80,24 @@ static double weight_per_execution(const struct inquiry *inquiry, const struct f
     return weight_of_instruction(focus, heaviest) / weight_of_instruction(executed, heaviest);
 }
 
+static double count_working_threads(const struct inquiry *inquiry, const struct focus *focus)
+{
+    if (!inquiry->cpu_times || !inquiry->cpu_times->all->len)
+        return NAN;
+    const struct focus *busiest = inquiry->cpu_times->all->pdata[0];
+    uint64_t least = MAX(LEAST_THREAD_NS, busiest->weight / 100 * LEAST_THREAD_PERCENT);
+    g_autoptr(GHashTable) working = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < focus->spots->len; i++) {
+        struct site site = { inquiry->by_thread, inquiry->summary->result,
+                             focus_spot(focus, i)->place };
+        inquiry->by_thread->locate(&site, &site.key);
+        const struct focus *thread = foci_find(inquiry->cpu_times, &site.key);
+        if (thread && thread->weight >= least)
+            g_hash_table_add(working, (void *)thread);
+    }
+    return g_hash_table_size(working);
+}
+
 /* ---- Peers: rows that run the same function as this one does most. ---- */
 
 static bool are_of_one_job(const struct result *result, struct place a, struct place b)
@@ -144,8 +164,13 @@ static double peer_fact(const struct inquiry *inquiry, const struct focus *focus
             first_of_forks(locator->result, place) != first_of_forks(locator->result, there))
             continue;
         double work = work_of(locator, other, place.module, &function);
-        /* A fork that does next to nothing, as a shell's, is no worker. */
-        if (!is_of_job && 100 * work < LEAST_WORKER_PERCENT * own)
+        /* A fork that does next to nothing, as a shell's, is no worker. Nor is such a thread,
+         * unless a parallel runtime has it in a team. */
+        bool is_helper = result_process_in(locator->result, place.scope) ==
+                             result_process_in(locator->result, there.scope) &&
+                         percent_in_modules(locator->is_spinning, other) == 0;
+        int least = !is_of_job ? LEAST_WORKER_PERCENT : is_helper ? LEAST_THREAD_PERCENT : 0;
+        if (100 * work < least * own)
             continue;
         sum += work;
         count += work > 0;
@@ -166,6 +191,8 @@ static double row_fact(const struct inquiry *inquiry, const struct row *row,
         return percent_in_role(inquiry->locator, focus, fact, NULL);
     case FACT_ROW_PER_EXECUTION:
         return weight_per_execution(inquiry, focus);
+    case FACT_ROW_WORKERS:
+        return count_working_threads(inquiry, focus);
     case FACT_ROW_SPINNING:
         return percent_in_modules(inquiry->locator->is_spinning, focus);
     case FACT_ROW_KERNEL:
