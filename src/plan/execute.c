@@ -47,6 +47,8 @@ static void store_request(const struct plan *plan, struct store *store)
         store_set_setting(store, "cpu", request->cpu);
     if (!request_attaches(request))
         store_input(store);
+    if (request->pid || !request->program.path)
+        store_set_setting(store, "attached", "yes");
     store_list(store, "only", request->only);
     store_list(store, "module", request->covered_modules);
     store_list(store, "keep_env", request->kept_variables);

@@ -52,6 +52,11 @@ char **running_command(pid_t pid)
         size = MIN(size, stat.fields[STAT_ARGUMENTS_END] - stat.fields[STAT_ARGUMENTS_START]);
         arguments[size] = '\0';
     }
+    /* A process that sets its title pads it with zeros, which would be empty arguments. */
+    size_t length = size;
+    while (length && !arguments[length - 1])
+        length--;
+    size = size - length > 3 ? length : size;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (size_t at = 0; at < size; at += strlen(arguments + at) + 1)
         g_strv_builder_add(builder, arguments + at);

@@ -74,7 +74,7 @@ static void write_run(FILE *out, const struct result *result)
     write_member(out, "measurement", json_from_text(run->measurement));
     write_member(out, "command", json_from_list(run->command));
     write_member(out, "exit_status",
-                 g_str_equal(run->source, "import") ? json_null() : json_integer(run->exit_status));
+                 result_has_exit_status(result) ? json_integer(run->exit_status) : json_null());
     write_member(out, "cut_short", json_boolean(run->cut_short));
     write_member(out, "started", json_integer(run->started));
     write_member(out, "host", json_from_text(run->host));

@@ -21,7 +21,7 @@ static void write_run(struct page *page, const struct result *result)
     g_autofree char *command = text_command(run->command);
     g_autofree char *ending =
         result->runs->len > 2 ? g_strdup_printf(" (the first of %u runs)", result->runs->len - 1)
-        : g_str_equal(run->source, "import")
+        : !result_has_exit_status(result)
             ? g_strdup("")
             : g_strdup_printf(" (%sexit %d)", run->cut_short ? "cut short, " : "",
                               run->exit_status);

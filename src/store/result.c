@@ -397,6 +397,12 @@ const char *label_fact(const struct label *label, const char *name)
     return NULL;
 }
 
+bool result_has_exit_status(const struct result *result)
+{
+    return !g_str_equal(result_run(result, 1)->source, "import") &&
+           !result_find_setting(result, "attached");
+}
+
 const char *result_find_setting(const struct result *result, const char *name)
 {
     for (guint i = 0; i < result->settings->len; i++) {

@@ -85,6 +85,7 @@ DEFINE_SCOPED(result, result_close)
 uint32_t result_find_quantity(const struct result *result, const char *name); /* or 0 */
 
 const char *result_find_setting(const struct result *result, const char *name); /* or NULL */
+bool result_has_exit_status(const struct result *result); /* only if assay started the program */
 
 bool result_has_labels(const struct result *result, enum label_kind kind);
 
