@@ -51,7 +51,7 @@ def test_the_kernels_figures_and_their_statistics(assay, compile_program):
         assert sum(series(report, name)) == pytest.approx(report["totals"][name]["value"], rel=1e-3)
     memory = series(report, "memory.resident")
     assert min(memory) < 20 << 20 and 100 << 20 < max(memory) < 120 << 20
-    assert report["totals"]["memory.resident"]["value"] == max(memory)
+    assert report["totals"]["memory.resident"]["value"] >= max(memory)
     assert not report["columns"]["memory.resident"]["additive"]
     starts = [row["interval"] for row in report["rows"] if row["duration"]]
     assert starts == sorted(starts) and starts[0] == 0
@@ -68,6 +68,27 @@ def test_text_has_sparklines(assay, compile_program):
     text = assay("trace", "-I", "20ms", "--", compile_program(PHASES)).stderr
     line = text.split("std dev")[1].split("memory.resident")[1].splitlines()[1].strip()
     assert line[0] == "▁" and "█" in line
+
+
+def test_one_peak_of_memory_covers_all_processes(assay):
+    script = "import os, time; os.fork(); held = b'x' * (40 << 20); time.sleep(0.3)"
+
+    def record():
+        return assay.record("trace", sys.executable, "-S", "-c", script, options=["-I", "10ms"])
+
+    def saw_both(done):
+        return max(series(assay.report(done.result, "interval"), "memory.resident")) > 80 << 20
+
+    result = first_with(saw_both, record).result
+    assert assay.report(result, "interval")["totals"]["memory.resident"]["value"] > 80 << 20
+    text = assay("report", result).stdout
+    assert "memory.resident" in text and "memory.peak" not in text
+
+
+def test_the_peak_of_memory_covers_a_burst_between_readings(assay):
+    script = "import time; b'x' * (80 << 20); time.sleep(0.25)"
+    totals = trace(assay, sys.executable, "-S", "-c", script, interval="200ms")["totals"]
+    assert totals["memory.resident"]["value"] >= totals["memory.peak"]["value"] > 80 << 20
 
 
 def test_children_between_readings_are_counted(assay):

@@ -124,12 +124,13 @@ static void store_sum(const struct intervals *intervals, enum account account, u
     }
 }
 
-/* A program that has ended holds no memory, so the last interval has the reading before that. */
+/* A program that has ended holds no memory, so the last interval has the reading before that. A
+ * burst between two readings shows only in the kernel's peak of one process. */
 static void store_memory(const struct intervals *intervals, const struct outcome *outcome,
                          const struct provenance *provenance)
 {
     uint32_t quantity = store_quantity(intervals->store, "memory.resident", provenance);
-    uint64_t most = 0, bytes = outcome->usage.ru_maxrss * UINT64_C(1024);
+    uint64_t most = outcome->usage.ru_maxrss * UINT64_C(1024), bytes = most;
     for (uint32_t i = 0; i <= intervals_last(intervals); i++) {
         const struct reading *reading = reading_at(intervals, i);
         if (i && reading->label == reading[-1].label)
