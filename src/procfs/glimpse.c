@@ -20,6 +20,8 @@ enum {
     NEWBORN_NS = 5000000,
 };
 
+static const char ptrace_refused[] = "ptrace is refused, or a debugger has the program";
+
 static void copy_stack(struct proc_tree *tree, struct proc_thread *thread, struct glimpse *glimpse)
 {
     uint64_t sp = glimpse->registers[GLIMPSE_SP];
@@ -94,14 +96,14 @@ static bool interrupt(struct proc_tree *tree, struct proc_thread *thread)
     }
     if (!seize(thread->tid)) {
         /* A thread that is ending gives EPERM too. */
-        if (errno != ESRCH && !tree->interruptions)
-            tree->stop_refusal = "ptrace is refused, or a debugger has the program";
+        if (errno != ESRCH && !tree->interruptions && !tree->stop_refusal)
+            tree->stop_refusal = ptrace_refused;
         return false;
     }
     /* If the attach waited for the thread's exec, that has the leader's number by now. */
     if (ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0))
         ptrace(PTRACE_INTERRUPT, thread->process->pid, 0, 0);
-    if (!tree->interruptions++)
+    if (!tree->interruptions++ && tree->stop_refusal == ptrace_refused)
         tree->stop_refusal = NULL;
     thread->is_interrupted = true;
     g_ptr_array_add(tree->interrupted, thread);

@@ -148,6 +148,32 @@ def test_system_calls_return_what_they_would(assay, sampler, shapes):
     assert report["exit_status"] == 0 and total(report, "samples") > 10
 
 
+@x86_only
+@pytest.mark.parametrize("then", ["", '; "{}" split 0.1'])
+def test_time_that_no_stop_may_sample_has_a_row(assay, compile_program, shapes, no_perf, then):
+    spinner = compile_program(""".globl _start
+        _start: mov $500000000, %ecx; 1: dec %ecx; jnz 1b
+        mov $1, %eax; xor %ebx, %ebx; int $0x80
+        """, "-m32", "-nostdlib", "-static", suffix=".S")
+    try:
+        subprocess.run(spinner, check=True)
+    except OSError:
+        pytest.skip("this kernel runs no 32-bit programs")
+    command = ["sh", "-c", f'"{spinner}"{then.format(shapes)}'] if then else [spinner]
+
+    def profile():
+        subprocess.run([no_perf, "perf", assay.path, "profile", "-q", "--force", "-o", "result",
+                        "--", *command], cwd=assay.directory, check=True, timeout=120)
+        return assay.report("result")
+
+    report = first_with(lambda it: "threads-not-sampled" in findings(it), profile)
+    times = {row["function"]: row["values"]["time.cpu"] for row in report["rows"]}
+    assert times["[unattributed]"] > 0
+    assert sum(row["values"]["time.cpu"] for row in report["rows"]) == approx(
+        total(report, "time.cpu"))
+    assert assay("report", "result").stdout.count("[unattributed]") == 2
+
+
 def test_another_event(assay, kernel_samples, shapes):
     report = assay.measure("profile", shapes, "pages", options=["-e", "page-faults"])
     assert 20000 <= total(report, "page-faults") < 21000

@@ -88,10 +88,12 @@ void stopping_finish(struct stopping *stopping)
     proc_tree_let_go(stopping->tree);
     proc_tree_refresh(stopping->tree);
     tracker_follow_ends(tally->stacks.tracker, stopping->tree);
-    tally_declare_periods(tally, 0, "time.cpu", 1, NULL);
-    if (stopping->tree->stop_refusal)
-        store_add_finding(
-            tally->stacks.store, "threads-not-sampled", SEVERITY_WARNING,
-            "Some threads could not be sampled, and their time is [unattributed]: %s.",
-            stopping->tree->stop_refusal);
+    uint32_t quantity = tally_declare_periods(tally, 0, "time.cpu", 1, NULL);
+    if (!stopping->tree->stop_refusal)
+        return;
+    /* Even without a sample, the time then has a table, whose one row is the remainder. */
+    store_add_value(tally->stacks.store, 0, 0, 0, quantity, 0);
+    store_add_finding(tally->stacks.store, "threads-not-sampled", SEVERITY_WARNING,
+                      "Some threads could not be sampled, and their time is [unattributed]: %s.",
+                      stopping->tree->stop_refusal);
 }
