@@ -171,6 +171,22 @@ def test_unlike_runs_never_pass(assay, count, topic, flags, old_options, new_opt
     assert diff(assay, old, new, "--ignore", topic)["findings"][0]["severity"] == "warning"
 
 
+def test_an_attached_run_is_unlike_a_launched_one(assay):
+    launched = assay.record("profile", "sleep", 0.05).result
+    with subprocess.Popen(["sleep", "600"]) as target:
+        try:
+            for name in "attached", "again":
+                assay("profile", "-q", "-o", name, "-p", target.pid, "--duration", 0.05)
+        finally:
+            target.kill()
+    for pair in (launched, "attached"), ("attached", launched):
+        assert "not comparable" in assay("diff", *pair, status=1).stdout
+        found = diff(assay, *pair, status=1)["findings"]
+        assert [it["id"] for it in found if it["severity"] == "error"] == ["different-attached"]
+        diff(assay, *pair, "--ignore", "attached")
+    diff(assay, "attached", "again")
+
+
 def test_a_further_event_leaves_runs_comparable(assay, count):
     old, new = count(1000, options=["--exact"]), count(1000, options=["--exact", "-e", "faults"])
     assert diff(assay, old, new, "--fail-above", "instructions=0%")["findings"] == []
