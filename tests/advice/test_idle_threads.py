@@ -59,3 +59,21 @@ def test_a_semaphore_between_working_threads_is_a_lock(assay, advise, program):
 def test_a_helper_is_no_peer(assay, advise, program):
     result = assay.record("count", program, options=["--exact"]).result
     assert "imbalance" not in rules(advise, result)
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize("own_rounds, is_uneven", [(0, True), (7000000, False)])
+def test_one_function_in_common_makes_no_peer(assay, advise, compile_program, own_rounds,
+                                              is_uneven):
+    program = compile_program("""#include <pthread.h>
+#define LOOP(name) \\
+    __attribute__((noipa)) void *name(void *n) { for (volatile long i = (long)n; i--;); return 0; }
+LOOP(collect) LOOP(parse) LOOP(evaluate)
+int main(void) {
+    pthread_t collector;
+    pthread_create(&collector, 0, collect, (void *)2000000);
+    collect((void *)10000000), parse((void *)OWN), evaluate((void *)OWN);
+    return pthread_join(collector, 0);
+}""", "-pthread", f"-DOWN={own_rounds}L")
+    result = assay.record("count", program, options=["--exact"]).result
+    assert ("imbalance" in rules(advise, result)) == is_uneven

@@ -1,14 +1,13 @@
 /* The values of the facts that only advice has. */
 #include "analysis/rules/inquiry.h"
 
+#include "analysis/rules/peers.h"
 #include "analysis/rules/roles.h"
 
 #include <math.h>
 
 enum {
     SPOTS_PROFILED = 64,
-    LEAST_WORKER_PERCENT = 5, /* of the work of the row at hand */
-    LEAST_THREAD_PERCENT = 1, /* below it, a thread is a runtime's idle helper */
     LEAST_THREAD_NS = 1000000,
 };
 
@@ -96,86 +95,6 @@ static double count_working_threads(const struct inquiry *inquiry, const struct 
             g_hash_table_add(working, (void *)thread);
     }
     return g_hash_table_size(working);
-}
-
-/* ---- Peers: rows that run the same function as this one does most. ---- */
-
-static bool are_of_one_job(const struct result *result, struct place a, struct place b)
-{
-    uint32_t own = result_process_in(result, a.scope);
-    uint32_t other = result_process_in(result, b.scope);
-    return own == other || (result_run(result, result_process(result, own)->run)->rank >= 0 &&
-                            result_run(result, result_process(result, other)->run)->rank >= 0);
-}
-
-static bool is_fork_of(const struct process *child, const struct process *parent)
-{
-    static const char *const unknown[] = { NULL };
-    return g_strcmp0(child->name, parent->name) == 0 &&
-           g_strv_equal(child->command ?: unknown, parent->command ?: unknown);
-}
-
-/* The process that started the program which a place's process runs. */
-static uint32_t first_of_forks(const struct result *result, struct place place)
-{
-    uint32_t number = result_process_in(result, place.scope);
-    const struct process *it;
-    while ((it = result_process(result, number))->parent && it->parent < number &&
-           is_fork_of(it, result_process(result, it->parent)))
-        number = it->parent;
-    return number;
-}
-
-/* The weight outside runtimes that spin; 0 unless some of it is in `function`. */
-static double work_of(const struct locator *locator, const struct focus *focus, uint32_t module,
-                      const struct span *function)
-{
-    uint64_t work = 0;
-    bool is_peer = false;
-    for (guint i = 0; i < focus->spots->len; i++) {
-        const struct spot *spot = focus_spot(focus, i);
-        work += locator->is_spinning[spot->place.module] ? 0 : spot->weight;
-        is_peer |= spot->place.module == module && spot->place.address >= function->start &&
-                   spot->place.address < function->end;
-    }
-    return is_peer ? (double)work : 0;
-}
-
-static double peer_fact(const struct inquiry *inquiry, const struct focus *focus, enum fact fact)
-{
-    const struct locator *locator = inquiry->locator;
-    guint first = 0;
-    while (first < focus->spots->len &&
-           (locator->is_spinning[focus_spot(focus, first)->place.module] ||
-            locator->is_kernel[focus_spot(focus, first)->place.module]))
-        first++;
-    if (first == focus->spots->len)
-        return NAN;
-    struct place place = focus_spot(focus, first)->place;
-    struct span function;
-    if (!result_find_function(locator->result, place.module, place.address, &function))
-        return NAN;
-    double own = work_of(locator, focus, place.module, &function), sum = 0, count = 0;
-    for (guint i = 0; i < inquiry->foci->all->len; i++) {
-        const struct focus *other = inquiry->foci->all->pdata[i];
-        struct place there = focus_spot(other, 0)->place;
-        bool is_of_job = are_of_one_job(locator->result, place, there);
-        if (!is_of_job &&
-            first_of_forks(locator->result, place) != first_of_forks(locator->result, there))
-            continue;
-        double work = work_of(locator, other, place.module, &function);
-        /* A fork that does next to nothing, as a shell's, is no worker. Nor is such a thread,
-         * unless a parallel runtime has it in a team. */
-        bool is_helper = result_process_in(locator->result, place.scope) ==
-                             result_process_in(locator->result, there.scope) &&
-                         percent_in_modules(locator->is_spinning, other) == 0;
-        int least = !is_of_job ? LEAST_WORKER_PERCENT : is_helper ? LEAST_THREAD_PERCENT : 0;
-        if (100 * work < least * own)
-            continue;
-        sum += work;
-        count += work > 0;
-    }
-    return fact == FACT_PEERS_COUNT ? count : own ? 100 * (1 - sum / count / own) : NAN;
 }
 
 static double row_fact(const struct inquiry *inquiry, const struct row *row,
