@@ -19,12 +19,14 @@ struct opened {
 
 struct member {
     struct perf_event_attr attr;
+    cpu_set_t cpus;
+    bool has_cpus, joins_group;
     struct opened *places; /* by thread, then by CPU */
 };
 
 struct stream {
     int cpu;
-    int descriptor; /* owns the ring */
+    int descriptor; /* owns the ring, and outlasts its member */
     struct ring ring;
     const struct perf_event_header *header; /* of `next`, or NULL if the ring is empty */
     struct record next;
@@ -59,10 +61,20 @@ static size_t place_count(const struct sampler *sampler)
 static void close_member(const struct sampler *sampler, struct member *member)
 {
     for (size_t i = 0; i < place_count(sampler); i++) {
-        if (member->places[i].descriptor >= 0)
-            close(member->places[i].descriptor);
+        int descriptor = member->places[i].descriptor;
+        if (descriptor >= 0 && descriptor != sampler->streams[i % sampler->stream_count].descriptor)
+            close(descriptor);
     }
     free(member->places);
+}
+
+static void forget_threads(struct sampler *sampler)
+{
+    while (sampler->member_count)
+        close_member(sampler, &sampler->members[--sampler->member_count]);
+    free(sampler->identities);
+    free(sampler->members);
+    free(sampler->threads);
 }
 
 static void complete_attr(const struct sampler *sampler, struct sampler_event *event)
@@ -81,6 +93,9 @@ static struct obstacle open_member(struct sampler *sampler, struct sampler_event
                                    struct member *ret)
 {
     complete_attr(sampler, event);
+    *ret = (struct member){ .has_cpus = event->cpus, .joins_group = event->joins_group };
+    if (event->cpus)
+        ret->cpus = *event->cpus;
     ret->places = calloc(place_count(sampler), sizeof(*ret->places));
     if (!ret->places)
         return no_memory;
@@ -150,7 +165,8 @@ static int adopt_rings(struct sampler *sampler, const struct member *side_band, 
         if (stream->descriptor < 0)
             stream->descriptor = descriptor;
     }
-    int status = map_rings(sampler, size) ?: connect_member(sampler, side_band);
+    int status = sampler->health.ring_size ? 0 : map_rings(sampler, size);
+    status = status ?: connect_member(sampler, side_band);
     for (size_t i = 0; i < place_count(sampler) && !status; i++)
         epoll_ctl(sampler->poller, EPOLL_CTL_ADD, side_band->places[i].descriptor,
                   &(struct epoll_event){ .events = EPOLLIN | EPOLLET });
@@ -264,17 +280,39 @@ void sampler_destroy(struct sampler *sampler)
 {
     if (!sampler)
         return;
-    for (size_t i = 0; i < sampler->stream_count; i++)
+    forget_threads(sampler);
+    for (size_t i = 0; i < sampler->stream_count; i++) {
         ring_unmap(&sampler->streams[i].ring);
-    while (sampler->member_count)
-        close_member(sampler, &sampler->members[--sampler->member_count]);
+        if (sampler->streams[i].descriptor >= 0)
+            close(sampler->streams[i].descriptor);
+    }
     if (sampler->poller >= 0)
         close(sampler->poller);
-    free(sampler->identities);
-    free(sampler->members);
     free(sampler->streams);
-    free(sampler->threads);
     free(sampler);
+}
+
+/* The events that own the rings stay open, but nothing enables them any more. */
+bool sampler_reopen(void *context, const pid_t *threads, unsigned count)
+{
+    struct sampler *sampler = context, fresh = *sampler;
+    fresh.members = NULL;
+    fresh.identities = NULL;
+    fresh.member_count = fresh.identity_count = 0;
+    fresh.thread_count = count;
+    fresh.threads = calloc(count, sizeof(*threads));
+    bool is_open = fresh.threads;
+    for (unsigned i = 0; is_open && i < count; i++)
+        fresh.threads[i] = threads[i];
+    for (size_t i = 0; is_open && i < sampler->member_count; i++) {
+        const struct member *it = &sampler->members[i];
+        struct sampler_event event = { it->attr, it->has_cpus ? &it->cpus : NULL, it->joins_group };
+        is_open = !sampler_add(&fresh, &event).kind;
+    }
+    forget_threads(is_open ? sampler : &fresh);
+    if (is_open)
+        *sampler = fresh;
+    return is_open;
 }
 
 void sampler_enable(struct sampler *sampler, bool enabled)

@@ -37,6 +37,9 @@ struct sampler_event {
 
 /* Events are numbered from 0 in order of success. A failure leaves the others working. */
 struct obstacle sampler_add(struct sampler *sampler, struct sampler_event *event);
+/* Before it is enabled, moves all events of the sampler `context` to these threads; those that were
+ * inherited go. After a failure it is as it was. */
+bool sampler_reopen(void *context, const pid_t *threads, unsigned count);
 void sampler_enable(struct sampler *sampler, bool enabled);
 
 /* Readable when a ring is filling up. */

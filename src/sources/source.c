@@ -7,6 +7,10 @@
 #include <fnmatch.h>
 #include <string.h>
 
+enum {
+    MAX_REOPENINGS = 8
+};
+
 bool request_attaches(const struct request *request)
 {
     return request->pid || request->whole_system;
@@ -39,6 +43,35 @@ GArray *request_threads(const struct request *request, const struct launch *laun
     else if (!request->whole_system)
         g_array_append_val(threads, launch->pid);
     return threads;
+}
+
+static bool has_newcomer(const GArray *before, const GArray *now)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(g_int_hash, g_int_equal);
+    for (guint i = 0; i < before->len; i++)
+        g_hash_table_add(known, &g_array_index(before, pid_t, i));
+    for (guint i = 0; i < now->len; i++) {
+        if (!g_hash_table_contains(known, &g_array_index(now, pid_t, i)))
+            return true;
+    }
+    return false;
+}
+
+/* A new thread has inherited all, some or none of the events, and the kernel does not say which.
+ * Opening them on it alone could therefore count it twice. */
+void request_settle_threads(const struct request *request, struct launch *launch, GArray *threads,
+                            event_reopener *reopen, void *context)
+{
+    for (unsigned tries = 0; request->pid; tries++) {
+        g_autoptr(GArray) now = request_threads(request, launch);
+        if (!has_newcomer(threads, now))
+            return;
+        if (tries == MAX_REOPENINGS || !reopen(context, (const pid_t *)now->data, now->len)) {
+            launch->may_miss_threads = true;
+            return;
+        }
+        g_array_append_vals(g_array_set_size(threads, 0), now->data, now->len);
+    }
 }
 
 bool request_wants(const struct request *request, const char *quantity)

@@ -73,6 +73,14 @@ MUST_CHECK struct error *request_hold(const struct request *request, struct laun
  * events start on exec, unless request_attaches: then enable them just before launch_release. */
 GArray *request_threads(const struct request *request, const struct launch *launch);
 
+/* Replaces the events that are open, and those inherited from them. False if it cannot. */
+typedef bool event_reopener(void *context, const pid_t *threads, unsigned count);
+
+/* Call it once the events are open on `threads`, and before they are enabled. With -p, it has them
+ * opened anew until no thread has started meanwhile, or else sets launch->may_miss_threads. */
+void request_settle_threads(const struct request *request, struct launch *launch, GArray *threads,
+                            event_reopener *reopen, void *context);
+
 bool request_wants(const struct request *request, const char *quantity);
 
 /* Whether the values of a process that runs the program `path` belong in the result. List the

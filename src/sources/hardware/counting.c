@@ -166,28 +166,42 @@ static void enable_banks(const struct counting *counting, bool enabled)
         counter_group_enable(&g_array_index(counting->banks, struct bank, i).group, enabled);
 }
 
-void counting_start(struct counting *counting, const struct launch *launch, unsigned pass)
+static void open_on_cpus(struct counting *counting, guint index)
+{
+    cpu_set_t cpus;
+    find_cpus(counting->selection->request, leader_of(group_at(counting, index)), &cpus);
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (CPU_ISSET(cpu, &cpus))
+            open_group(counting, index, (struct counter_target){ -1, cpu });
+    }
+    for (guint i = 0; !CPU_COUNT(&cpus) && i < group_at(counting, index)->len; i++)
+        counting->tallies[index][i].was_opened = true; /* --pin leaves out this type of core */
+}
+
+/* On the whole system if there are no threads. An event that fails gets its own failure. */
+static bool open_pass(void *context, const pid_t *threads, unsigned count)
+{
+    struct counting *counting = context;
+    close_banks(counting);
+    for (guint i = 0; i < counting->selection->groups->len; i++) {
+        if (!is_in_pass(counting, i))
+            continue;
+        for (unsigned j = 0; j < count; j++)
+            open_group(counting, i, (struct counter_target){ threads[j], -1 });
+        if (!count)
+            open_on_cpus(counting, i);
+    }
+    return true;
+}
+
+void counting_start(struct counting *counting, struct launch *launch, unsigned pass)
 {
     const struct request *request = counting->selection->request;
     g_autoptr(GArray) threads = request_threads(request, launch);
     counting->pass = pass;
-    for (guint i = 0; i < counting->selection->groups->len; i++) {
-        if (!is_in_pass(counting, i))
-            continue;
-        for (guint j = 0; j < threads->len; j++)
-            open_group(counting, i,
-                       (struct counter_target){ g_array_index(threads, pid_t, j), -1 });
-        cpu_set_t cpus;
-        if (threads->len)
-            continue;
-        find_cpus(request, leader_of(group_at(counting, i)), &cpus);
-        for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-            if (CPU_ISSET(cpu, &cpus))
-                open_group(counting, i, (struct counter_target){ -1, cpu });
-        }
-        for (guint j = 0; !CPU_COUNT(&cpus) && j < group_at(counting, i)->len; j++)
-            counting->tallies[i][j].was_opened = true; /* --pin leaves out this type of core */
-    }
+    open_pass(counting, (const pid_t *)threads->data, threads->len);
+    if (counting->banks->len)
+        request_settle_threads(request, launch, threads, open_pass, counting);
     if (request_attaches(request))
         enable_banks(counting, true);
 }

@@ -23,7 +23,7 @@ DEFINE_SCOPED(counting, counting_destroy)
 unsigned counting_passes(const struct counting *counting);
 
 /* Between request_hold and launch_release. An event that cannot be opened gets a failure. */
-void counting_start(struct counting *counting, const struct launch *launch, unsigned pass);
+void counting_start(struct counting *counting, struct launch *launch, unsigned pass);
 /* Takes the last reading, and closes the groups. */
 void counting_stop(struct counting *counting);
 

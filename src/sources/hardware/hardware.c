@@ -18,7 +18,7 @@ struct error *hardware_check_events(const struct request *request)
     return *request->events ? selection_create(request, false, NULL, &selection) : NULL;
 }
 
-static void start(void *context, const struct launch *launch)
+static void start(void *context, struct launch *launch)
 {
     counting_start(((struct side_counts *)context)->counting, launch, 0);
 }

@@ -150,7 +150,7 @@ static bool wants_data(const GArray *probes)
     return false;
 }
 
-struct sampling *sampling_start(struct selection *selection, const struct launch *launch,
+struct sampling *sampling_start(struct selection *selection, struct launch *launch,
                                 struct store *store)
 {
     const struct request *request = selection->request;
@@ -181,8 +181,10 @@ struct sampling *sampling_start(struct selection *selection, const struct launch
     rate = MIN(rate, host_number("/proc/sys/kernel/perf_event_max_sample_rate", rate));
     for (guint i = 0; sampling->sampler && i < probes->len; i++)
         open_probe(sampling, &g_array_index(probes, struct probe, i), MAX(rate, 1));
-    if (sampling->sampler && !spec.starts_on_exec)
+    if (sampling->sampler && !spec.starts_on_exec) {
+        request_settle_threads(request, launch, threads, sampler_reopen, sampling->sampler);
         sampler_enable(sampling->sampler, true);
+    }
     tracker_begin(sampling->tracker, launch);
     return sampling;
 }

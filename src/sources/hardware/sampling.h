@@ -8,7 +8,7 @@ struct sampling;
 
 /* Between request_hold and launch_release. It cannot fail: what cannot be sampled gets a finding.
  */
-struct sampling *sampling_start(struct selection *selection, const struct launch *launch,
+struct sampling *sampling_start(struct selection *selection, struct launch *launch,
                                 struct store *store);
 void sampling_destroy(struct sampling *sampling); /* accepts NULL */
 DEFINE_SCOPED(sampling, sampling_destroy)

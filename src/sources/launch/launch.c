@@ -35,7 +35,7 @@ static struct {
 static struct launch_limits limits = { .duration_ns = -1 };
 
 static struct {
-    void (*notify)(void *context, const struct launch *launch);
+    void (*notify)(void *context, struct launch *launch);
     void *context;
 } listener;
 
@@ -141,13 +141,13 @@ void launch_set_limits(const struct launch_limits *new_limits)
     limits = *new_limits;
 }
 
-void launch_notify_next(void (*notify)(void *context, const struct launch *launch), void *context)
+void launch_notify_next(void (*notify)(void *context, struct launch *launch), void *context)
 {
     listener.notify = notify;
     listener.context = context;
 }
 
-static void announce(const struct launch *launch)
+static void announce(struct launch *launch)
 {
     if (listener.notify)
         listener.notify(listener.context, launch);
@@ -366,7 +366,8 @@ struct error *launch_wait(struct launch *launch, struct outcome *ret)
                              .wall_ns = monotonic_ns() - launch->started_ns,
                              .ended_ns = monotonic_ns(),
                              .has_expired = launch->has_expired,
-                             .is_attached = launch->is_attached };
+                             .is_attached = launch->is_attached,
+                             .may_miss_threads = launch->may_miss_threads };
     if (launch->ticker.tick)
         launch->ticker.tick(launch->ticker.context, launch->started_ns + ret->wall_ns, true);
     if (launch->is_attached)

@@ -56,6 +56,7 @@ struct launch {
     int interruption;
     bool is_attached; /* it was running already, and `channel` tells its end; pid 0 is no process */
     bool has_expired;
+    bool may_miss_threads; /* that started while events were being opened */
     struct rusage earlier_usage;
     struct launch_ticker ticker; /* may be set once it has started */
 };
@@ -71,6 +72,7 @@ struct outcome {
     /* It is not our child: the status is 0, and of `usage` only CPU times and faults are known. */
     bool is_attached;
     bool lacks_usage; /* not even those */
+    bool may_miss_threads;
 };
 
 /* A failed execve is an error of kind ERROR_PROGRAM_NOT_FOUND or ERROR_PROGRAM_CANNOT_START. */
@@ -83,7 +85,7 @@ MUST_CHECK struct error *launch_release(struct launch *launch);
 void launch_cancel(struct launch *launch);
 
 /* Has the next launch_hold or launch_attach call `notify`, which may be NULL, before it returns. */
-void launch_notify_next(void (*notify)(void *context, const struct launch *launch), void *context);
+void launch_notify_next(void (*notify)(void *context, struct launch *launch), void *context);
 
 /* In place of launch_hold, watches a running process, or with pid 0 only the time. It never gets a
  * signal, and the launch also ends when the duration has passed or assay is asked to stop. */

@@ -53,6 +53,11 @@ void os_store_outcome(struct store *store, const struct outcome *outcome, const 
         else if (!store_has_quantity(store, totals[i].name))
             store_quantity(store, totals[i].name, &unknown);
     }
+    if (outcome->may_miss_threads)
+        store_add_finding(store, "threads-may-be-missed", SEVERITY_WARNING,
+                          "The process kept starting threads while assay attached, and some of "
+                          "those may have no counts or samples. Measure again, or let assay start "
+                          "the program.");
 }
 
 /* Not from /proc/cpuinfo, which takes milliseconds on a large machine. */

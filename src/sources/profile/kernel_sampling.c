@@ -182,9 +182,9 @@ static int safe_drain_ms(const struct kernel_sampling *sampling)
                : 0;
 }
 
-struct kernel_sampling *kernel_sampling_start(const struct request *request,
-                                              const struct launch *launch, unsigned frequency,
-                                              struct tally *tally, struct obstacle *ret)
+struct kernel_sampling *kernel_sampling_start(const struct request *request, struct launch *launch,
+                                              unsigned frequency, struct tally *tally,
+                                              struct obstacle *ret)
 {
     long most = host_number("/proc/sys/kernel/perf_event_max_sample_rate", frequency);
     SCOPED(kernel_sampling) struct kernel_sampling *sampling = g_new(struct kernel_sampling, 1);
@@ -202,6 +202,7 @@ struct kernel_sampling *kernel_sampling_start(const struct request *request,
     *ret = open_events(sampling, sampler_create(&spec, &sampling->sampler));
     if (ret->kind)
         return NULL;
+    request_settle_threads(request, launch, threads, sampler_reopen, sampling->sampler);
     tally->stacks.folds_kernel = !wants_kernel_names(request);
     sampling->drain_ms = safe_drain_ms(sampling);
     if (sampling->drain_ms)

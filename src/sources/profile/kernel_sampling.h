@@ -8,9 +8,9 @@ struct kernel_sampling;
 
 /* On the -e events, or if none of those can be sampled on cycles, or else on the CPU clock. Returns
  * NULL and sets `ret` if even that is refused. Call it while the launch is held. */
-struct kernel_sampling *kernel_sampling_start(const struct request *request,
-                                              const struct launch *launch, unsigned frequency,
-                                              struct tally *tally, struct obstacle *ret);
+struct kernel_sampling *kernel_sampling_start(const struct request *request, struct launch *launch,
+                                              unsigned frequency, struct tally *tally,
+                                              struct obstacle *ret);
 void kernel_sampling_destroy(struct kernel_sampling *sampling); /* accepts NULL */
 DEFINE_SCOPED(kernel_sampling, kernel_sampling_destroy)
 

@@ -38,7 +38,7 @@ static struct error *check(const struct request *request)
     return request_check_access(request);
 }
 
-static struct obstacle start_sampler(const struct request *request, const struct launch *launch,
+static struct obstacle start_sampler(const struct request *request, struct launch *launch,
                                      struct perf_event_attr *attr, struct sampler **ret)
 {
     g_autoptr(GArray) threads = request_threads(request, launch);
@@ -61,8 +61,10 @@ static struct obstacle start_sampler(const struct request *request, const struct
         obstacle = stack_copy_fit(sampler, &clock.attr);
     if (!obstacle.kind)
         obstacle = sampler_add(sampler, &clock);
-    if (!obstacle.kind && launch->is_attached)
+    if (!obstacle.kind && launch->is_attached) {
+        request_settle_threads(request, launch, threads, sampler_reopen, sampler);
         sampler_enable(sampler, true);
+    }
     if (!obstacle.kind)
         *ret = g_steal_pointer(&sampler);
     *attr = clock.attr;
