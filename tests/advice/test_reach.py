@@ -48,11 +48,26 @@ def test_samples_lead_to_the_line(assay, advise, tmp_path, rule, measurement):
     assert not found(advise, rule, fixed)
 
 
-@statistical
-def test_counted_bytes_overrule_a_guess_from_samples(assay, advise):
-    copy = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=40"]
-    results = [assay.record(it, *copy).result for it in ("profile", "traps")]
-    assert not found(advise, "tiny-io", *results)
+@pytest.mark.parametrize("measurement", ["overview", "profile", "traps"])
+def test_time_in_large_reads_is_no_sign_of_tiny_ones(assay, advise, measurement):
+    copy = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=8K", "count=5000"]
+    assert not found(advise, "tiny-io", assay.record(measurement, *copy).result, "--all")
+
+
+@pytest.mark.parametrize("measurement", ["profile", "wait"])
+def test_the_reads_and_writes_of_children_are_counted(assay, compile_program, measurement):
+    program = compile_program("""#include <sys/wait.h>
+#include <unistd.h>
+int main(void) {
+    fork();
+    for (int i = 0; i < 500; i++) if (write(1, "abc", 3) != 3) return 1;
+    wait(0);
+}""", "-static")
+    totals = assay.totals(measurement, program)
+    if totals["io.calls"] is None:
+        pytest.skip("this kernel keeps no accounts of I/O")
+    # The kernel reads the program's headers, and assay may read a late signal.
+    assert 1000 <= totals["io.calls"] < 1020 and 3000 <= totals["io.bytes"] < 6000
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])

@@ -1,5 +1,6 @@
 /* Runs the program natively and samples its stacks: through the kernel, or else by stopping it. */
 #include "procfs/running.h"
+#include "sources/os/transfers.h"
 #include "sources/profile/kernel_sampling.h"
 #include "sources/profile/stopping.h"
 
@@ -98,7 +99,7 @@ static struct error *run(const struct request *request, struct store *store, str
     tracker_begin(tracker, &profiler.launch);
     TRY(launch_release(&profiler.launch));
     follow(&profiler);
-    TRY(launch_wait(&profiler.launch, ret));
+    TRY(transfers_reap(&profiler.launch, store, ret));
     ret->lacks_usage |= request->whole_system; /* the program's would pass for the total */
     if (profiler.kernel)
         kernel_sampling_finish(profiler.kernel, ret);

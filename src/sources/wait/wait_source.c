@@ -4,6 +4,7 @@
 #include "counters/host.h"
 #include "counters/sampler.h"
 #include "procfs/running.h"
+#include "sources/os/transfers.h"
 #include "sources/samples/tally.h"
 #include "sources/wait/watcher.h"
 #include "store/lifecycle.h"
@@ -196,7 +197,7 @@ static struct error *run(const struct request *request, struct store *store, str
         watch(watcher, sampler, &launch, request->limits.duration_ns);
     proc_tree_let_go(watcher->tree);
     proc_tree_refresh(watcher->tree);
-    TRY(launch_wait(&launch, ret));
+    TRY(transfers_reap(&launch, store, ret));
     if (sampler) {
         sampler_finish(sampler, take_record, watcher);
         samples_note_losses(store, sampler_health(sampler).lost, watcher->coverage.running_samples);
