@@ -104,12 +104,7 @@ void emit_count(uint32_t counter, struct liveness liveness)
 
 void emit_count_of_call(uint32_t counter, struct liveness liveness)
 {
-    if (can_increment(liveness) && !liveness.dead_registers && !liveness.idle_registers) {
-        emit_memory(OP_POP, 0, TWIN_OF_TOP);
-        emit_count(counter, liveness);
-        return;
-    }
-    enum reg reg = emit_borrow(liveness); /* quicker than a pop to memory */
+    enum reg reg = emit_borrow(liveness); /* far quicker than a pop to memory */
     emit_pop(reg);
     emit_memory(WIDE | OP_STORE, reg, TWIN_OF_TOP);
     emit_count(counter, with_only_dead(liveness, reg));
