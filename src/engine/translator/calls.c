@@ -66,7 +66,7 @@ static void emit_return_check(const struct arena *arena, uintptr_t expected)
 static void emit_return_check_without_flags(const struct arena *arena, uintptr_t expected)
 {
     emit_spill(scratch, RCX);
-    emit_pop(RCX);
+    emit_take_slot(RCX);
     uint64_t rest = expected;
     while (rest > INT32_MAX) {
         if ((uint32_t)rest == 0) {

@@ -47,6 +47,12 @@ void emit_step_over_slot(void)
     emit_memory(WIDE | OP_LEA, RSP, at_register(RSP, sizeof(uint64_t)));
 }
 
+void emit_take_slot(enum reg reg)
+{
+    emit_step_over_slot();
+    emit_memory(WIDE | OP_LOAD, reg, at_register(RSP, -(int64_t)sizeof(uint64_t)));
+}
+
 uint8_t *emit_branch(enum condition condition, const uint8_t *target)
 {
     if (condition < ALWAYS)

@@ -40,7 +40,6 @@ enum opcode {
     OP_AND_IMMEDIATE = GROUP(0x81, 4),
     OP_SUBTRACT_SMALL = GROUP(0x83, 5),
     OP_COMPARE_SMALL = GROUP(0x83, 7),
-    OP_POP = GROUP(0x8f, 0),
     OP_SHIFT_LEFT = GROUP(0xc1, 4),
     OP_SHIFT_RIGHT = GROUP(0xc1, 5),
     OP_STORE_BYTE = GROUP(0xc6, 0),
@@ -182,6 +181,10 @@ void emit_constant(enum reg reg, uint64_t value);
 void emit_nops(size_t size);
 void emit_pop(enum reg reg);
 void emit_step_over_slot(void); /* of the stack */
+
+/* A pop, for a slot whose store may be far back. Zen guesses the store that a real pop reads, and
+ * at a landing its wrong guesses slowed clang by half. */
+void emit_take_slot(enum reg reg);
 
 /* A jump, call or conditional branch with a rel32. Returns the address after it. */
 uint8_t *emit_branch(enum condition condition, const uint8_t *target);

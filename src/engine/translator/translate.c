@@ -53,10 +53,13 @@ static uint8_t *emit_looked_up_arrival(struct place place, enum arrival arrival,
         engine_fail("a return that matches no call goes to code that reads the flags",
                     "set ASSAY_ENGINE=plain-returns in the environment", 0);
     uint8_t *pad = zone_add_entry(place, arrival)->host = lookup_emit_pad(target);
+    if (arrival == ARRIVAL_LOOKUP_CALL) {
+        emit_take_slot(RCX);
+        emit_memory(WIDE | OP_STORE, RCX, TWIN_OF_TOP);
+    }
     bool counts_in_pad = arrival == ARRIVAL_LOOKUP_CALL || count_needs_spill(liveness);
     if (counts_in_pad)
-        (arrival == ARRIVAL_LOOKUP_CALL ? emit_count_of_call : emit_count)(
-            arrivals_at(place), with_only_dead(liveness, RCX));
+        emit_count(arrivals_at(place), with_only_dead(liveness, RCX));
     lookup_emit_reloads(liveness.dead_registers);
     if (arrival == ARRIVAL_LOOKUP_JUMP)
         emit_tail_call_event(LEDGER_NONE, target);
@@ -84,7 +87,10 @@ static uint8_t *emit_arrival(struct place place, enum arrival arrival, uint32_t 
         return start;
     }
     zone_add_entry(place, arrival)->host = start;
-    (arrival == ARRIVAL_CALL ? emit_count_of_call : emit_count)(arrivals_at(place), liveness);
+    if (arrival == ARRIVAL_CALL)
+        emit_count_of_call(arrivals_at(place), liveness);
+    else
+        emit_count(arrivals_at(place), liveness);
     return start;
 }
 
