@@ -17,11 +17,14 @@ struct slot {
 };
 
 static struct slot *slots;
-static unsigned slots_log2;
+static unsigned slots_log2, longest_key;
 static size_t slots_used;
 
-/* By an instruction's first two bytes, the key lengths that have been seen: bit n for n + 1. */
-static uint16_t key_lengths[1 << 16];
+/* What was last found with an opcode and the byte after it, both counted from the opcode. */
+struct guess {
+    uint8_t key_length : 4, length : 4;
+};
+static struct guess guesses[2][1 << 16]; /* the second after 0F */
 
 static inline struct slot key_of(const uint8_t bytes[static 16], unsigned length)
 {
@@ -75,39 +78,68 @@ static struct shape *learn(const uint8_t bytes[static 16])
         grow();
     struct slot key = key_of(bytes, shape->key_length);
     key.shape = shape;
+    longest_key = larger(longest_key, shape->key_length);
     *slot_for(key) = key;
     return shape;
 }
 
-static inline struct shape *find_shape(const uint8_t bytes[static 16])
+static struct shape *search(const uint8_t bytes[static 16])
 {
-    uint16_t *lengths = &key_lengths[bytes[0] << 8 | bytes[1]];
-    for (unsigned left = *lengths; left; left &= left - 1) {
-        struct shape *shape = slot_for(key_of(bytes, __builtin_ctz(left) + 1))->shape;
+    for (unsigned length = 1; length <= longest_key; length++) {
+        struct shape *shape = slot_for(key_of(bytes, length))->shape;
         if (shape)
             return shape;
     }
-    /* After a one-byte key the second byte can be anything, so the hint may only be missing. */
-    struct shape *shape = slots ? slot_for(key_of(bytes, 1))->shape : NULL;
-    if (!shape)
-        shape = learn(bytes);
-    *lengths |= shape->key_length ? 1U << (shape->key_length - 1) : 0;
-    return shape;
+    return learn(bytes);
+}
+
+/* Passes over the usual bytes before an opcode, without a branch. */
+static inline struct guess *guess_for(const uint8_t bytes[static 16], unsigned *passed)
+{
+    uint64_t word;
+    __builtin_memcpy(&word, bytes, sizeof(word));
+    unsigned count = ((uint8_t)word == 0x66) | (((uint8_t)word | 1) == 0xf3);
+    count += (word >> 8 * count & 0xf0) == 0x40;
+    bool escaped = (uint8_t)(word >> 8 * count) == 0x0f;
+    *passed = count + escaped;
+    return &guesses[escaped][__builtin_bswap16(word >> 8 * *passed)];
+}
+
+/* A shape is two cache misses away. The length comes from the guess, which a branch confirms, so
+ * that the CPU can start on the next instruction meanwhile. */
+static inline void find_shape(struct instruction *instruction)
+{
+    const uint8_t *bytes = instruction->bytes;
+    unsigned passed;
+    struct guess *guess = guess_for(bytes, &passed);
+    unsigned length = passed + guess->length;
+    instruction->length = length;
+    __asm__("" : "+r"(length)); /* or gcc would store the shape's length, as the same thing */
+    struct shape *shape =
+        guess->key_length
+            ? slot_for(key_of(bytes, smaller(passed + guess->key_length, LONGEST_INSTRUCTION)))
+                  ->shape
+            : NULL;
+    if (__builtin_expect(!shape || shape->length != length, 0)) {
+        shape = shape ?: search(bytes);
+        instruction->length = shape->length;
+        if (shape->key_length > passed)
+            *guess = (struct guess){ shape->key_length - passed, shape->length - passed };
+    }
+    instruction->shape = shape;
 }
 
 /* The one case in which a displacement decides. */
-static inline struct shape *shape_of(const uint8_t bytes[static 16])
+static struct shape *tell_marker_from_nop(const struct instruction *nop)
 {
     static struct shape marker;
-    struct shape *shape = find_shape(bytes);
-    if (shape->kind != KIND_NOP || shape->length != MARKER_LENGTH)
-        return shape;
     uint32_t displacement;
-    __builtin_memcpy(&displacement, bytes + shape->displacement_offset, sizeof(displacement));
+    __builtin_memcpy(&displacement, nop->bytes + nop->shape->displacement_offset,
+                     sizeof(displacement));
     if (displacement < LEDGER_MARKER_BEGIN || displacement > LEDGER_MARKER_PROBE)
-        return shape;
+        return nop->shape;
     if (!marker.length) {
-        marker = *shape;
+        marker = *nop->shape;
         marker.kind = KIND_MARKER;
     }
     return &marker;
@@ -116,14 +148,16 @@ static inline struct shape *shape_of(const uint8_t bytes[static 16])
 bool instruction_decode(uintptr_t address, uintptr_t limit, struct instruction *ret)
 {
     size_t available = limit - address;
+    bool ample = available >= sizeof(ret->bytes);
     ret->address = address;
-    if (available >= sizeof(ret->bytes)) {
+    if (ample) {
         __builtin_memcpy(ret->bytes, (const void *)address, sizeof(ret->bytes));
-        ret->shape = shape_of(ret->bytes);
-        return true;
+    } else {
+        memset(ret->bytes, 0, sizeof(ret->bytes));
+        memcpy(ret->bytes, (const void *)address, available);
     }
-    memset(ret->bytes, 0, sizeof(ret->bytes));
-    memcpy(ret->bytes, (const void *)address, available);
-    ret->shape = shape_of(ret->bytes);
-    return ret->shape->length <= available && !(ret->shape->traits & TRAIT_INVALID);
+    find_shape(ret);
+    if (ret->shape->kind == KIND_NOP && ret->length == MARKER_LENGTH)
+        ret->shape = tell_marker_from_nop(ret);
+    return ample || (ret->length <= available && !(ret->shape->traits & TRAIT_INVALID));
 }

@@ -108,6 +108,7 @@ struct instruction {
     uintptr_t address;
     struct shape *shape;
     uint8_t bytes[16]; /* a copy, since another thread may be writing the original */
+    uint8_t length;    /* the shape's, but known sooner */
 };
 
 /* Reads nothing at or past `limit`; false if the instruction may not end by then. Needs the lock.
@@ -127,7 +128,7 @@ static inline enum reg shape_spare_base(const struct shape *shape)
 
 static inline uintptr_t instruction_next(const struct instruction *instruction)
 {
-    return instruction->address + instruction->shape->length;
+    return instruction->address + instruction->length;
 }
 
 static inline int64_t instruction_field(const struct instruction *instruction, unsigned offset,

@@ -43,7 +43,7 @@ static struct liveness look_ahead(struct zone *zone, uintptr_t address, bool wan
         *(may_fault ? &found.idle_registers : &found.dead_registers) |=
             shape->registers_set & open_registers;
         open_flags &= ~found.dead_flags;
-        address += shape->length;
+        address = instruction_next(&instruction);
     }
     if (zone->checked)
         found.dead_flags = found.dead_registers = 0;

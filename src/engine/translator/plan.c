@@ -78,7 +78,7 @@ static bool choose_steps(struct plan *plan, uintptr_t address, bool translated)
         if (copying && instruction_calls(instruction))
             break;
         starts_block = instruction->shape->kind >= KIND_CONDITIONAL;
-        address += instruction->shape->length;
+        address = instruction_next(instruction);
     }
     plan->count = worthwhile;
     return true;
