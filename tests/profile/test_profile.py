@@ -58,13 +58,15 @@ def test_recursion_counts_once(assay, sampler, shapes):
     assert share_of_stacks(stacks, *["recurse"] * 22) == 0
 
 
-@statistical
 def test_a_stack_of_a_megabyte_reaches_the_entry_point(assay, sampler, shapes):
-    stacks = assay.measure("profile", shapes, "deep", 0.5, by="stack")
-    whole = share_of_stacks(stacks, "_start", "main", *["recurse"] * 1001, "burn")
-    assert whole > 0.5
-    cut = share_of_stacks(stacks, "[cut]", "burn")
-    assert share_of_stacks(stacks, "burn") == approx(whole + cut)
+    def whole_share():
+        stacks = assay.measure("profile", shapes, "deep", 0.5, by="stack")
+        whole = share_of_stacks(stacks, "_start", "main", *["recurse"] * 1001, "burn")
+        cut = share_of_stacks(stacks, "[cut]", "burn")
+        assert share_of_stacks(stacks, "burn") == approx(whole + cut)
+        return whole
+
+    assert first_with(lambda whole: whole > 0.5, whole_share)
 
 
 @pytest.mark.parametrize("measurement", ["profile", "wait"])
