@@ -6,17 +6,15 @@
 static unsigned sources_of(const struct definitions *definitions,
                            const struct definition *measurement)
 {
-    static const struct {
-        const struct source *source;
+    const struct {
+        const char *source;
         enum ability ability;
     } sources[] = {
-        { &hardware_source, BY_COUNTERS },
-        { &profile_source, BY_SAMPLES },
-        { &wait_source, BY_THREADS },
-        { &os_source, BY_KERNEL },
-#if ASSAY_HAVE_ENGINE
-        { &engine_source, BY_ENGINE },
-#endif
+        { hardware_source.name, BY_COUNTERS },
+        { profile_source.name, BY_SAMPLES },
+        { wait_source.name, BY_THREADS },
+        { os_source.name, BY_KERNEL },
+        { "engine", BY_ENGINE }, /* also in a build without it, whose plan then says why not */
     };
     unsigned abilities = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)

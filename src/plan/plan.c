@@ -21,19 +21,18 @@ bool plan_source_gives(const char *source, const struct definition *quantity)
            g_strv_contains(names_of(quantity->from), os_source.name);
 }
 
-static bool gives_all(const struct definitions *definitions, const struct source *source,
-                      struct names names)
+static bool gives_all(const struct definitions *definitions, const char *source, struct names names)
 {
     FOR_EACH_NAME (name, names_of(names)) {
         const struct definition *quantity =
             definitions_find(definitions, DEFINITION_QUANTITY, name);
-        if (quantity && !plan_source_gives(source->name, quantity))
+        if (quantity && !plan_source_gives(source, quantity))
             return false;
     }
     return true;
 }
 
-bool plan_source_suits(const struct definitions *definitions, const struct source *source,
+bool plan_source_suits(const struct definitions *definitions, const char *source,
                        const struct definition *measurement)
 {
     SCOPED(names) struct names shown = { 0 };
@@ -52,7 +51,7 @@ static bool is_candidate(const struct plan *plan, const struct source *source)
     if (request->needs_hardware && source != &hardware_source &&
         (source->os_caveat || obstacle_to_hardware_events().kind))
         return false;
-    return plan_source_suits(plan->definitions, source, plan->measurement) ||
+    return plan_source_suits(plan->definitions, source->name, plan->measurement) ||
            (source == &hardware_source && lacks_engine && first &&
             !g_strcmp0(first, request->countable[0]));
 }

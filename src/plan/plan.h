@@ -37,5 +37,5 @@ bool plan_source_gives(const char *source, const struct definition *quantity);
 extern const struct source *const plan_sources[];
 
 /* Whether `source` can give every quantity that `measurement` requires. */
-bool plan_source_suits(const struct definitions *definitions, const struct source *source,
+bool plan_source_suits(const struct definitions *definitions, const char *source,
                        const struct definition *measurement);

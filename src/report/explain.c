@@ -42,7 +42,7 @@ static void list_sources(const struct definitions *definitions, const struct def
     FOR_EACH_NAME (name, names_of(definition->from))
         names_add(names, name);
     for (size_t i = 0; definition->kind == DEFINITION_MEASUREMENT && plan_sources[i]; i++) {
-        if (plan_source_suits(definitions, plan_sources[i], definition))
+        if (plan_source_suits(definitions, plan_sources[i]->name, definition))
             names_add(names, plan_sources[i]->name);
     }
 }
