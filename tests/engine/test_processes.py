@@ -68,6 +68,12 @@ def test_mapping_over_the_engine_is_survived_or_reported(engine, scenarios):
         assert run.status == 125 and "map" in run.errors.lower()
 
 
+def test_mapping_over_low_code_names_a_remedy_that_works(count_engine, scenarios):
+    command = scenarios("memory", "-pie"), "map_over_low_code"
+    assert "ASSAY_ENGINE=high-code" in count_engine.measure(*command, status=125).errors
+    count_engine.compare(*command, env={"ASSAY_ENGINE": "high-code"})
+
+
 def test_low_addresses_stay_free(plain_engine, scenarios):
     plain_engine.compare(scenarios("memory", "-pie"), "use_low_addresses")
 

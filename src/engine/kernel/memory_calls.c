@@ -46,6 +46,10 @@ static void prepare_to_replace(struct range range)
     if (touches_engine(range))
         engine_fail("the program maps memory at a fixed address that the engine is using",
                     "measure this program with hardware counters", 0);
+    /* A program that means to replace its own code stays within what it has mapped. */
+    if (!space_covers(range.start, range.end) && space_has_low_code(range.start, range.end))
+        engine_fail("the program maps memory at a fixed address where the engine has put its code",
+                    "set ASSAY_ENGINE=high-code in the environment", 0);
     zones_discard(range.start, range.end);
 }
 

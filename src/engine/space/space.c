@@ -169,3 +169,13 @@ uintptr_t space_choose_for_code(size_t size, enum code_role role)
     uintptr_t top = (role == CODE_EXECUTABLE ? EXECUTABLE_TOP : LIBRARIES_TOP) - slide;
     return find_gap(size, LOW_CODE_BOTTOM, top) ?: space_choose(size);
 }
+
+bool space_has_low_code(uintptr_t start, uintptr_t end)
+{
+    for (size_t i = index_from(larger(start, LOW_CODE_BOTTOM));
+         i < count && mappings[i].start < smaller(end, LIBRARIES_TOP); i++) {
+        if (mappings[i].module)
+            return !has_option(LEDGER_HIGH_CODE);
+    }
+    return false;
+}

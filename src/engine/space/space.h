@@ -58,3 +58,6 @@ uintptr_t space_choose(size_t size);
 /* The same for an executable or a library, but below 2 GiB while there is room. An address there
  * fits in an instruction, which makes each translated call and return shorter. */
 uintptr_t space_choose_for_code(size_t size, enum code_role role);
+
+/* Whether a range holds code that natively would have been elsewhere. */
+bool space_has_low_code(uintptr_t start, uintptr_t end);

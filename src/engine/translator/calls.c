@@ -4,7 +4,7 @@
  *
  *     call:     push GUEST_RETURN ; call entry
  *     landing:  step over the slot ; check that it holds GUEST_RETURN, or else look that up
- *     entry:    pop gs:[esp]                    the host's return address goes to the twin slot
+ *     entry:    pop reg ; mov gs:[esp], reg     the host's return address goes to the twin slot
  *     ret:      push gs:[esp] ; ret             `ret 8` takes a cycle longer
  *
  * longjmp, exceptions and fibres need nothing more: a stale twin leads to a landing's check.

@@ -183,7 +183,7 @@ void emit_pop(enum reg reg);
 void emit_step_over_slot(void); /* of the stack */
 
 /* A pop, for a slot whose store may be far back. Zen guesses the store that a real pop reads, and
- * at a landing its wrong guesses slowed clang by half. */
+ * a wrong guess costs as much as a mispredicted branch. */
 void emit_take_slot(enum reg reg);
 
 /* A jump, call or conditional branch with a rel32. Returns the address after it. */

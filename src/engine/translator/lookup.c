@@ -3,6 +3,7 @@
 #include <cpuid.h>
 #include <sys/mman.h>
 
+#include "engine/journal/shared.h"
 #include "engine/support/failure.h"
 #include "engine/support/memory.h"
 #include "engine/translator/emit.h"
@@ -45,7 +46,8 @@ void lookup_init(void)
     sys(SYS_madvise, lookup_tables, HUGE_PAGE, MADV_HUGEPAGE);
     unsigned unused, vendor;
     __cpuid(0, unused, vendor, unused, unused);
-    loop_is_fast = vendor == signature_AMD_ebx;
+    /* An audit takes the other vendor's way, so that any machine tests both. */
+    loop_is_fast = (vendor == signature_AMD_ebx) != has_option(LEDGER_AUDIT);
 }
 
 uint8_t *lookup_first_pad(enum arrival kind, uintptr_t target)

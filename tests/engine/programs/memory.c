@@ -75,6 +75,12 @@ SCENARIO(use_low_addresses)
     CHECK(mmap(NULL, 128 << 20, READ_WRITE, flags | MAP_32BIT, -1, 0) != MAP_FAILED);
 }
 
+SCENARIO(map_over_low_code)
+{
+    CHECK(mmap((void *)0x78000000, 0x7a00000, READ_WRITE,
+               MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != MAP_FAILED);
+}
+
 static void *run_spin(void *unused)
 {
     spin(1000);
