@@ -88,9 +88,8 @@ static bool access_front(void *model, uint64_t number, uint64_t key, uint64_t no
         return true;
     }
     bool missed;
-    size_t set = set_of(key, front->sets);
-    size_t entry = front_access(front, front->ways, set, key, now, &missed);
-    front_offer_slot(front, set, entry, slot, start, key & KEY_HUGE);
+    size_t entry = front_access(front, front->ways, set_of(key, front->sets), key, now, &missed);
+    front_give_slot(front, entry, slot, start, key & KEY_HUGE);
     return !missed;
 }
 

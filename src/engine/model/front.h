@@ -11,7 +11,6 @@
 enum {
     FRONT_SLOTS = 1 << 16,
     SCANNED_WAYS = 16, /* wider sets keep a ring */
-    SLOT_TENURE = 64,  /* a slot that was used this few ticks ago is not taken away */
     SMALL_PAGE_SHIFT = 12,
     HUGE_PAGE_SHIFT = 21,
     PARTS_OF_HUGE = 1 << (HUGE_PAGE_SHIFT - SMALL_PAGE_SHIFT),
@@ -114,7 +113,7 @@ static inline void front_release(const struct front *front, size_t set, size_t e
 }
 
 /* For an address whose slot does not hold it: stamps the key's entry, which on a miss takes the
- * place of the oldest. The caller then offers it a slot or adds it as unslotted. `ways` is the
+ * place of the oldest. The caller then gives it a slot or adds it as unslotted. `ways` is the
  * front's, where the compiler may know it. */
 static inline __attribute__((always_inline)) size_t front_access(const struct front *front,
                                                                  size_t ways, size_t set,
@@ -133,15 +132,10 @@ static inline __attribute__((always_inline)) size_t front_access(const struct fr
     return entry;
 }
 
-/* Lets probes of `start` hit. Two arrays at an aligned distance would take one slot from each
- * other at every access, so one of them goes without. */
-static inline void front_offer_slot(const struct front *front, size_t set, size_t entry,
-                                    struct slot *slot, uint64_t start, bool huge)
+/* Lets probes of `start` hit. */
+static inline void front_give_slot(const struct front *front, size_t entry, struct slot *slot,
+                                   uint64_t start, bool huge)
 {
-    if (slot->stamp && !huge && front->stamps[entry] - *slot->stamp < SLOT_TENURE) {
-        front_add_unslotted(front, set, entry);
-        return;
-    }
     if (slot->stamp)
         front_lose_slot(front, slot);
     *slot = (struct slot){ start, &front->stamps[entry] };

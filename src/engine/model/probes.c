@@ -64,7 +64,7 @@ INLINE void settle(struct models *models, struct variant variant, struct access_
         is_under_way(models, site, address, entry, missed, now))
         front_add_unslotted(front, set, entry);
     else
-        front_offer_slot(front, set, entry, slot, start, huge);
+        front_give_slot(front, entry, slot, start, huge);
     if (own->queued == MISS_QUEUE)
         misses_drain(models, variant.tier);
 }
