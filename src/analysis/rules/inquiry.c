@@ -1,6 +1,7 @@
 #include "analysis/rules/inquiry.h"
 
 #include "analysis/call_graph.h"
+#include "analysis/rules/peers.h"
 
 #include <math.h>
 
@@ -23,6 +24,7 @@ static void forget_rule(struct inquiry *inquiry)
     g_clear_pointer(&inquiry->inclusive, foci_destroy);
     g_clear_pointer(&inquiry->executions, foci_destroy);
     g_clear_pointer(&inquiry->cpu_times, foci_destroy);
+    g_clear_pointer(&inquiry->works, g_hash_table_unref);
 }
 
 void release_inquiry(struct inquiry *inquiry)
@@ -100,6 +102,7 @@ struct error *inquiry_find_rows(struct inquiry *inquiry, double total_gain, bool
     *ret = may_be_enough(inquiry, total_gain * (double)(heaviest / total));
     if (!*ret)
         return NULL;
+    inquiry->works = peers_create_works();
     /* Threads are compared with all their peers. */
     guint limit = inquiry->grouping->is_by_code ? rows_considered(rule) : 0;
     TRY(foci_collect(result, inquiry->grouping, (struct weighing){ weight, minus, limit },

@@ -21,6 +21,7 @@ struct inquiry {
     struct foci *inclusive;          /* with `callees` in a call graph */
     struct foci *executions;         /* with row.per_execution in `when` */
     struct foci *cpu_times;          /* by thread, with row.working_threads in `when` */
+    GHashTable *works;               /* with `foci`: what peers.c has worked out about each */
     const struct grouping *by_thread;
 };
 

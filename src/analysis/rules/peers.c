@@ -42,12 +42,18 @@ struct work {
     bool is_in_team;         /* of such a runtime */
 };
 
-static void release_work(struct work *work)
+static void destroy_work(void *work)
 {
-    g_hash_table_unref(work->by_function);
+    g_hash_table_unref(((struct work *)work)->by_function);
+    g_free(work);
 }
 
-static struct work work_of(const struct locator *locator, const struct focus *focus)
+GHashTable *peers_create_works(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, destroy_work);
+}
+
+static struct work add_up_work(const struct locator *locator, const struct focus *focus)
 {
     struct work work = { .by_function =
                              g_hash_table_new_full(row_key_hash, row_key_equal, g_free, NULL) };
@@ -67,6 +73,18 @@ static struct work work_of(const struct locator *locator, const struct focus *fo
         struct row_key key = { .owner = module, .number = function.start };
         size_t sum = GPOINTER_TO_SIZE(g_hash_table_lookup(work.by_function, &key)) + spot->weight;
         g_hash_table_insert(work.by_function, g_memdup2(&key, sizeof(key)), GSIZE_TO_POINTER(sum));
+    }
+    return work;
+}
+
+/* Kept, since each row is set beside every other. */
+static const struct work *work_of(const struct inquiry *inquiry, const struct focus *focus)
+{
+    struct work *work = g_hash_table_lookup(inquiry->works, focus);
+    if (!work) {
+        work = g_new(struct work, 1);
+        *work = add_up_work(inquiry->locator, focus);
+        g_hash_table_insert(inquiry->works, (void *)focus, work);
     }
     return work;
 }
@@ -105,25 +123,24 @@ static double least_work(const struct inquiry *inquiry, struct place here, struc
 
 double peer_fact(const struct inquiry *inquiry, const struct focus *focus, enum fact fact)
 {
-    const struct locator *locator = inquiry->locator;
-    const struct result *result = locator->result;
+    const struct result *result = inquiry->locator->result;
     struct place here = focus_spot(focus, 0)->place;
-    SCOPED(work) struct work own = work_of(locator, focus);
-    if (!g_hash_table_size(own.by_function))
+    const struct work *own = work_of(inquiry, focus);
+    if (!g_hash_table_size(own->by_function))
         return NAN;
-    double sum = own.all, count = 1;
+    double sum = own->all, count = 1;
     for (guint i = 0; i < inquiry->foci->all->len; i++) {
         const struct focus *row = inquiry->foci->all->pdata[i];
         struct place there = focus_spot(row, 0)->place;
         if (row == focus || (!are_of_one_job(result, here, there) &&
                              first_of_forks(result, here) != first_of_forks(result, there)))
             continue;
-        SCOPED(work) struct work other = work_of(locator, row);
-        if (other.all < least_work(inquiry, here, there, &own, &other) ||
-            likeness_percent(&own, &other) < LEAST_LIKENESS_PERCENT)
+        const struct work *other = work_of(inquiry, row);
+        if (other->all < least_work(inquiry, here, there, own, other) ||
+            likeness_percent(own, other) < LEAST_LIKENESS_PERCENT)
             continue;
-        sum += other.all;
+        sum += other->all;
         count++;
     }
-    return fact == FACT_PEERS_COUNT ? count : 100 * (1 - sum / count / own.all);
+    return fact == FACT_PEERS_COUNT ? count : 100 * (1 - sum / count / own->all);
 }
