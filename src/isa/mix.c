@@ -74,12 +74,17 @@ static enum isa_quantity class_by_mnemonic(ZydisMnemonic mnemonic)
     case ZYDIS_MNEMONIC_XADD:
         return ISA_MIX_INTEGER;
     case ZYDIS_MNEMONIC_POPCNT:
+    case ZYDIS_MNEMONIC_FABS:
+    case ZYDIS_MNEMONIC_FCHS:
         return ISA_MIX_LOGIC;
     case ZYDIS_MNEMONIC_ENTER:
     case ZYDIS_MNEMONIC_LEAVE:
         return ISA_MIX_STACK;
     case ZYDIS_MNEMONIC_CRC32:
+    case ZYDIS_MNEMONIC_VPCLMULQDQ: /* Zydis files its 128-bit form under AVX */
         return ISA_MIX_CRYPTO;
+    case ZYDIS_MNEMONIC_XTEST:
+        return ISA_MIX_SYSTEM;
     case ZYDIS_MNEMONIC_LFENCE:
     case ZYDIS_MNEMONIC_MFENCE:
     case ZYDIS_MNEMONIC_SFENCE:
@@ -90,9 +95,6 @@ static enum isa_quantity class_by_mnemonic(ZydisMnemonic mnemonic)
     case ZYDIS_MNEMONIC_EMMS:
     case ZYDIS_MNEMONIC_FEMMS:
         return ISA_MIX_VECTOR;
-    case ZYDIS_MNEMONIC_FABS:
-    case ZYDIS_MNEMONIC_FCHS:
-        return ISA_MIX_LOGIC;
     case ZYDIS_MNEMONIC_XLAT:
     case ZYDIS_MNEMONIC_LDDQU:
     case ZYDIS_MNEMONIC_VLDDQU:
@@ -164,7 +166,6 @@ enum isa_quantity isa_class_of(const struct isa_decoded *decoded)
     case ZYDIS_CATEGORY_VAES:
     case ZYDIS_CATEGORY_SHA:
     case ZYDIS_CATEGORY_PCLMULQDQ:
-    case ZYDIS_CATEGORY_VPCLMULQDQ:
     case ZYDIS_CATEGORY_GFNI:
     case ZYDIS_CATEGORY_KEYLOCKER:
     case ZYDIS_CATEGORY_KEYLOCKER_WIDE:
@@ -209,7 +210,8 @@ enum isa_quantity isa_extension_of(const ZydisDecodedInstruction *instruction)
         return ISA_EXTENSION_BMI;
     if (instruction->mnemonic == ZYDIS_MNEMONIC_FISTTP) /* it came with SSE3 */
         return ISA_EXTENSION_X87;
-
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_VPCLMULQDQ)
+        return ISA_EXTENSION_CRYPTO;
     switch (instruction->meta.isa_ext) {
     case ZYDIS_ISA_EXT_BASE:
     case ZYDIS_ISA_EXT_LONGMODE:
@@ -251,7 +253,6 @@ enum isa_quantity isa_extension_of(const ZydisDecodedInstruction *instruction)
     case ZYDIS_ISA_EXT_SHA:
     case ZYDIS_ISA_EXT_GFNI:
     case ZYDIS_ISA_EXT_PCLMULQDQ:
-    case ZYDIS_ISA_EXT_VPCLMULQDQ:
         return ISA_EXTENSION_CRYPTO;
     default:
         /* By name, because releases of Zydis differ in which of these they have. */

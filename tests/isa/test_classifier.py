@@ -137,3 +137,12 @@ def test_only_hints_and_addresses_name_memory_without_touching_it(forms):
     assert failures(forms, lambda f: "[" in f["text"] and
                     bool(untouched.fullmatch(f["mnemonic"])) != (not total(f, "loads", "stores"))) \
         == []
+
+
+def test_cryptography_is_that_at_every_width(forms):
+    def is_wrong(form):
+        is_crypto = re.fullmatch(r"v?(aes(?!.*kl$)|gf2p8|pclmul|sha).*", form["mnemonic"])
+        return is_crypto and not (total(form, "mix.crypto") and
+                                  total(form, "extension.crypto", "extension.avx512"))
+
+    assert failures(forms, is_wrong) == []
