@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "isa/decoder.h"
 #include "isa/weigh.h"
 
 void isa_add_weight(struct isa_instruction *result, enum isa_quantity quantity,
@@ -65,10 +66,7 @@ static bool is_system_call(const ZydisDecodedInstruction *instruction)
 
 static bool decode(const uint8_t *bytes, size_t size, struct isa_decoded *ret)
 {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    /* Linux no longer enables MPX, so its instructions run as nops. */
-    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
+    ZydisDecoder decoder = isa_decoder();
     if (ZYAN_FAILED(
             ZydisDecoderDecodeFull(&decoder, bytes, size, &ret->instruction, ret->operands)))
         return false;

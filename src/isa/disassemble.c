@@ -1,6 +1,6 @@
 #include "isa/disassemble.h"
 
-#include <Zydis/Zydis.h>
+#include "isa/decoder.h"
 
 static void find_addresses(const ZydisDecodedOperand *operand, uint64_t next,
                            struct disassembly *ret)
@@ -19,11 +19,9 @@ static void find_addresses(const ZydisDecodedOperand *operand, uint64_t next,
 
 bool disassemble(const uint8_t *bytes, size_t size, uint64_t address, struct disassembly *ret)
 {
-    ZydisDecoder decoder;
+    ZydisDecoder decoder = isa_decoder();
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE); /* as in classify.c */
     if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes, size, &instruction, operands)))
         return false;
     *ret = (struct disassembly){ instruction.length };

@@ -1,6 +1,7 @@
 #include "isa/loops.h"
 
-#include <Zydis/Zydis.h>
+#include "isa/decoder.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -148,8 +149,7 @@ static void fill(struct window *window, const uint8_t *code, size_t size, size_t
     enum {
         BYTES_BEFORE = 2 * WINDOW
     };
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoder decoder = isa_decoder();
     size_t at = 0;
     while (at + BYTES_BEFORE < subject)
         at += decode(&decoder, code + at, size - at);
@@ -324,8 +324,7 @@ static bool may_follow_division(struct routine function, size_t offset)
     enum {
         USUAL_LONGEST = 8
     };
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoder decoder = isa_decoder();
     for (size_t back = 0; back <= offset && back <= (size_t)MAX_SKID * USUAL_LONGEST; back++) {
         ZydisDecodedInstruction instruction;
         size_t at = offset - back;
