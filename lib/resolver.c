@@ -33,8 +33,7 @@ static struct error *add_term(struct resolution *resolution, struct event event,
                                            "'%s' cannot be counted here", event.spelling));
     if (set->term_count == SET_MAX_TERMS)
         return too_many();
-    if (!event.has_scope)
-        event.exclude_kernel = event.exclude_hv = true;
+    event = event_scoped(event, true, false);
     set->terms[set->term_count++] = (struct set_term){ set->value_count, .weight = (int)weight };
     g_array_append_val(resolution->wanted, ((struct wanted_event){ event }));
     return NULL;
@@ -129,8 +128,6 @@ static struct error *resolve(const char *events, struct resolved_set *set)
     TRY(event_split_list(catalogue, events, items));
     for (guint i = 0; i < items->len; i++)
         TRY(add_value(&resolution, g_array_index(items, struct event_item, i).spelling));
-    if (!items->len)
-        return error_create("write a list such as cycles,instructions", "no event is named");
     return form_groups(&resolution);
 }
 

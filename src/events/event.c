@@ -68,6 +68,19 @@ bool event_happens_in_kernel(const struct event *event)
                                                   event->config == PERF_COUNT_SW_CGROUP_SWITCHES));
 }
 
+struct event event_scoped(struct event event, bool in_user, bool in_kernel)
+{
+    if (event_happens_in_kernel(&event) || (event.kind == EVENT_OTHER && !event.has_scope))
+        in_user = in_kernel = true;
+    else if (event.has_scope)
+        return event;
+    event.has_scope = true;
+    event.exclude_user = !in_user;
+    event.exclude_kernel = !in_kernel;
+    event.exclude_hv = !in_user || !in_kernel;
+    return event;
+}
+
 bool event_same(const struct event *a, const struct event *b)
 {
     if (a->kind != b->kind || a->core != b->core || a->config1 != b->config1 ||

@@ -100,6 +100,10 @@ bool event_same(const struct event *a, const struct event *b);
 /* Counting such an event in user mode gives 0, with no error. */
 bool event_happens_in_kernel(const struct event *event);
 
+/* The event as it is to be counted. It keeps a scope of its own, and otherwise gets this one; but
+ * one that happens in the kernel covers every mode, and so does one of a PMU that knows none. */
+struct event event_scoped(struct event event, bool in_user, bool in_kernel);
+
 /* Our description, or else that of a vendor's file or of libpfm4, which this may load; or NULL. */
 const char *event_describe(const struct event *event);
 

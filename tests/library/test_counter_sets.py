@@ -20,6 +20,17 @@ def test_events_count_known_work(counters, sanitizers):
     assert counts["task-clock"] > 0 and not counts["direct"]
 
 
+@pytest.mark.parametrize("event", ["context-switches", "msr/tsc/"])
+def test_events_outside_user_mode_count_or_ask_for_rights(counters, event):
+    if "/" in event and not Path("/sys/bus/event_source/devices/msr").exists():
+        pytest.skip("this machine has no msr PMU")
+    done = run(counters, event)
+    if done.returncode == 3:
+        assert "perf_event_paranoid" in done.stdout
+    else:
+        assert int(done.stdout.split()[1]) > 0
+
+
 @pytest.mark.parametrize("events, words", [
     ("page-fualts", "page-faults"),
     ("", "event"),

@@ -22,15 +22,7 @@ struct readout *selection_find_quantity(const struct selection *selection, const
 struct event selection_scoped(const struct selection *selection, struct event event)
 {
     enum mode mode = selection->request->mode;
-    if (event_happens_in_kernel(&event) || (event.kind == EVENT_OTHER && !event.has_scope))
-        mode = MODE_BOTH;
-    else if (event.has_scope)
-        return event;
-    event.has_scope = true;
-    event.exclude_user = mode == MODE_KERNEL;
-    event.exclude_kernel = mode <= MODE_USER;
-    event.exclude_hv = mode != MODE_BOTH;
-    return event;
+    return event_scoped(event, mode != MODE_KERNEL, mode > MODE_USER);
 }
 
 bool events_count_alike(const struct event *a, const struct event *b)

@@ -15,6 +15,7 @@
 
 enum {
     PAGES = 500,
+    NAPS = 10,
     ROUNDS = 1000000
 };
 
@@ -39,6 +40,8 @@ static void work(volatile char *memory, size_t page)
         memory[i * page] = 1;
     for (int i = 0; i < ROUNDS; i++)
         __asm__ volatile("");
+    for (int i = 0; i < NAPS; i++)
+        usleep(1000);
 }
 
 static void check_other_owners(struct assay_counters *counters)
