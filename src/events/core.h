@@ -48,6 +48,8 @@ static inline bool core_is_known(const struct core *core)
 /* The event number without unit mask or modifiers. */
 static inline uint64_t event_select(const struct core *core, uint64_t code)
 {
+    if (core->vendor == VENDOR_INTEL) /* whose bits from 32 up are modifiers */
+        return code & 0xff;
     return core->vendor == VENDOR_ARM ? code : (code & 0xff) | (code >> 24 & 0xf00);
 }
 

@@ -203,20 +203,3 @@ GArray *events_with_name(struct catalogue *catalogue, const char *name)
     }
     return events;
 }
-
-char *event_perf_spelling(const struct event *event)
-{
-    uint64_t code = event->code, mask = (code >> 8 & 0xff) | (code >> 32 & 0xff00);
-    GString *text = g_string_new(event->core->pmu);
-    g_string_append_printf(text, "/event=0x%" PRIx64, event_select(event->core, code));
-    if (mask && event->core->vendor != VENDOR_ARM)
-        g_string_append_printf(text, ",umask=0x%" PRIx64, mask);
-    if (code & X86_COUNTER_MASK)
-        g_string_append_printf(text, ",cmask=%" PRIu64, (code & X86_COUNTER_MASK) >> 24);
-    g_string_append_printf(text, "%s%s%s", code & X86_EDGE ? ",edge=1" : "",
-                           code & X86_INVERT ? ",inv=1" : "",
-                           code & X86_ANY_THREAD ? ",any=1" : "");
-    if (event->config1)
-        g_string_append_printf(text, ",config1=0x%" PRIx64, event->config1);
-    return g_string_free(g_string_append_c(text, '/'), false);
-}

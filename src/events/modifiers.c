@@ -2,6 +2,8 @@
 
 #include "events/sysfs.h"
 
+#include <inttypes.h>
+
 /* Sets of vendors. A core that is not known takes what any x86 does. */
 enum {
     INTEL = 1 << VENDOR_INTEL | 1 << VENDOR_UNKNOWN,
@@ -21,11 +23,11 @@ static const struct field {
     { { "event" }, ARM, "config:0-15" },
     { { "umask" }, INTEL, "config:8-15,40-47" },
     { { "umask" }, AMD, "config:8-15" },
+    { { "cmask", "c", "threshold" }, X86, "config:24-31" },
     { { "edge", "e", "edgedetect" }, X86, "config:18" },
     { { "pc" }, INTEL, "config:19" },
-    { { "any", "t", "anythread", "amt" }, INTEL, "config:21" },
     { { "inv", "i", "invert" }, X86, "config:23" },
-    { { "cmask", "c", "threshold" }, X86, "config:24-31" },
+    { { "any", "t", "anythread", "amt" }, INTEL, "config:21" },
     { { "in_tx", "intx", "in_transaction" }, INTEL, "config:32" },
     { { "in_tx_cp", "intxcp", "in_transaction_aborted" }, INTEL, "config:33" },
     { { "eq" }, INTEL, "config:36" },
@@ -60,18 +62,64 @@ static const struct field *find_field(const char *key, unsigned vendors)
     return NULL;
 }
 
-/* Returns false if the value has more bits than the field. */
-static bool deposit(struct event *event, const char *bits, uint64_t value)
+/* NULL for config3 and later words, which an event does not have. */
+static uint64_t *word_of(struct event *event, const char *bits)
 {
-    uint64_t *word = g_str_has_prefix(bits, "config1")   ? &event->config1
-                     : g_str_has_prefix(bits, "config2") ? &event->config2
-                                                         : &event->config;
+    return g_str_has_prefix(bits, "config:")    ? &event->config
+           : g_str_has_prefix(bits, "config1:") ? &event->config1
+           : g_str_has_prefix(bits, "config2:") ? &event->config2
+                                                : NULL;
+}
+
+static uint64_t mask_of(const char *bits)
+{
+    uint64_t mask = 0;
     for (char *at = strchr(bits, ':'); at && (*at == ':' || *at == ',');) {
         uint64_t low = strtoul(at + 1, &at, 10), high = *at == '-' ? strtoul(at + 1, &at, 10) : low;
-        for (uint64_t bit = low; bit <= MIN(high, 63); bit++, value >>= 1)
-            *word = (*word & ~(UINT64_C(1) << bit)) | (value & 1) << bit;
+        for (uint64_t bit = low; bit <= MIN(high, 63); bit++)
+            mask |= UINT64_C(1) << bit;
     }
+    return mask;
+}
+
+/* Returns false if the value has more bits than the mask. */
+static bool deposit(uint64_t *word, uint64_t mask, uint64_t value)
+{
+    *word &= ~mask;
+    for (; mask; mask &= mask - 1, value >>= 1)
+        *word |= value & 1 ? mask & -mask : 0;
     return !value;
+}
+
+static uint64_t extract(uint64_t word, uint64_t mask)
+{
+    uint64_t value = 0;
+    for (unsigned place = 0; mask; mask &= mask - 1, place++)
+        value |= (uint64_t) !!(word & mask & -mask) << place;
+    return value;
+}
+
+char *event_perf_spelling(const struct event *event)
+{
+    GString *text = g_string_new(event->core->pmu);
+    uint64_t spelled = 0;
+    for (const struct field *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {
+        uint64_t mask = mask_of(field->bits), value = extract(event->code, mask);
+        if (!(field->vendors & 1 << event->core->vendor) || (mask & spelled) ||
+            !g_str_has_prefix(field->bits, "config:") || (spelled && !value))
+            continue;
+        /* As in perf's own lists, only the event and its unit mask are hexadecimal. */
+        g_string_append_printf(text, mask & 0xffff ? "%c%s=0x%" PRIx64 : "%c%s=%" PRIu64,
+                               spelled ? ',' : '/', field->names[0], value);
+        spelled |= mask;
+    }
+    if (event->code & ~spelled)
+        g_string_printf(text, "%s/config=0x%" PRIx64, event->core->pmu, event->code);
+    if (event->config1)
+        g_string_append_printf(text, ",config1=0x%" PRIx64, event->config1);
+    if (event->config2)
+        g_string_append_printf(text, ",config2=0x%" PRIx64, event->config2);
+    return g_string_free(g_string_append_c(text, '/'), false);
 }
 
 static struct error *bad_value(const char *key, const char *value)
@@ -104,9 +152,15 @@ struct error *event_set_field(struct event *event, const char *pmu, const char *
         return error_fault(EVENT_MALFORMED,
                            error_create("use the CPU's own name for the event, or a raw code",
                                         "the generic event %s cannot take '%s'", event->name, key));
+    const char *place = bits ?: field->bits;
+    uint64_t *word = word_of(event, place);
+    if (!word)
+        return error_fault(EVENT_MALFORMED,
+                           error_create("leave it out; assay sets config, config1 and config2",
+                                        "'%s' is in %s", key, place));
     if (event->has_code)
         event->config = event->code;
-    if (!deposit(event, bits ?: field->bits, number))
+    if (!deposit(word, mask_of(place), number))
         return bad_value(key, value ?: "1");
     if (event->has_code)
         event_set_code(event, event->config, event->config1);

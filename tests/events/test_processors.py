@@ -96,6 +96,12 @@ def test_events_in_sysfs(events, ask, machine):
                                   "power/energy-pkg/ 2 0 9 ?uk 0", "! -2", "! -1"]
 
 
+def test_a_field_in_a_later_word_does_not_change_the_event(ask, machine):
+    root = machine(intel(0x01), {"far": {"type": 9, "format/event": "config:0-7",
+                                         "format/filter": "config3:0-63"}})
+    assert ask("native parse far/event=2,filter=1/", ASSAY_HOST_ROOT=root) == ["! -1"]
+
+
 def test_a_user_adds_a_cpu(events, tmp_path):
     folder = tmp_path / "assay/events"
     folder.mkdir(parents=True)

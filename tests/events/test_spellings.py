@@ -87,6 +87,20 @@ def test_damaged_spellings_are_refused_or_read(ask):
     assert "! 0" not in ask(*questions)
 
 
+@pytest.mark.parametrize("cpu, terms", [
+    ("haswell", "event=0x3c,in_tx=1,in_tx_cp=1"), ("haswell", "event=0xe,cmask=1,edge=1,inv=1"),
+    ("lioncove", "event=0x12,umask=0x320,cmask=2,eq=1"), ("znver4", "event=0x1a0,umask=0x1e"),
+    ("generic", "event=0x1a0,umask=0x1e"), ("znver4", "config=0x100000000c0")])
+def test_the_spelling_for_perf_has_every_field(assay, cpu, terms):
+    shown = assay("events", f"cpu/{terms}/", "--cpu", cpu).stdout
+    assert f"for perf    cpu/{terms}/\n" in shown
+
+
+def test_a_transaction_filter_keeps_an_events_counters(events):
+    [event] = events("l1d_pend_miss.pending:in_tx", "--cpu", "haswell")["events"]
+    assert event["counters"] == [2]
+
+
 def test_one_code_has_three_meanings(events):
     found = {it["cpu"]: it["name"] for it in events("0x060006a3", "--all")["events"]}
     assert [found[cpu].split(".")[1] for cpu in ("sandybridge", "haswell", "skylake")] == [
