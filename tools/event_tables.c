@@ -12,7 +12,7 @@ static struct error *read_source(const struct core *core, const char *folder,
     g_autofree char *path = vendor_file_find(folder, source);
     if (!path)
         return error_create("see docs/events.md for the sources", "%s has no %s", folder, source);
-    return vendor_file_read(catalogue_of(core), path, ret);
+    return vendor_file_read(catalogue_of(core), path, core->vendor, ret);
 }
 
 static bool same_facts(const struct row *a, const struct row *b)

@@ -108,7 +108,7 @@ static const struct table *vendor_list(const struct core *core)
     }
     const struct table *table = NULL;
     if (*path)
-        error_destroy(vendor_file_read(catalogue, path, &table));
+        error_destroy(vendor_file_read(catalogue, path, core->vendor, &table));
     return table;
 }
 
@@ -124,7 +124,7 @@ struct error *processor_use_vendor_files(const struct processor *processor, cons
         g_autofree char *found = source ? vendor_file_find(path, source) : NULL;
         const struct table *table;
         if (found)
-            return vendor_file_read(catalogue, found, &table);
+            return vendor_file_read(catalogue, found, processor->cores[i]->vendor, &table);
     }
     return error_create("to add a CPU from its vendor's file, see docs/events.md",
                         "%s does not hold %s, the list for %s", path,

@@ -87,7 +87,7 @@ static void add_row(GArray *rows, const char *name, char *facts)
 /* A table may be its differences from another: "@ FAMILY", then rows and "- NAME" lines. Both are
  * in order of name, so one pass merges them. */
 // NOLINTNEXTLINE(misc-no-recursion)
-static const struct table *built_in_table(struct catalogue *catalogue, const char *family)
+const struct table *built_in_table(struct catalogue *catalogue, const char *family)
 {
     static const struct table empty;
     g_autofree char *file = g_strdup_printf("events/tables/%s.txt", family);
@@ -115,14 +115,15 @@ static const struct table *built_in_table(struct catalogue *catalogue, const cha
     return catalogue_remember(catalogue, catalogue, file, (void *)table_create(catalogue, rows));
 }
 
-static const struct table *vendor_table(struct catalogue *catalogue, const char *family)
+static const struct table *vendor_table(const struct core *core)
 {
+    struct catalogue *catalogue = catalogue_of(core);
+    const char *family = state_of(core)->table_family;
     const char *path = data_value(catalogue, FAMILIES_FILE, "family", family, "file");
     const struct table *table = NULL;
-    if (!path)
-        return built_in_table(catalogue, family);
-    error_destroy(vendor_file_read(catalogue, path, &table)); /* it has been read already */
-    return table;
+    if (path) /* it has been checked; if it has gone since, the family has no events */
+        error_destroy(vendor_file_read(catalogue, path, core->vendor, &table));
+    return table ?: built_in_table(catalogue, family);
 }
 
 static void add_missing_rows(GArray *rows, const struct table *earlier, const struct table *table)
@@ -149,7 +150,6 @@ const struct table *core_table(const struct core *core)
         }
     }
     if (state->table_family)
-        add_missing_rows(rows, table_create(catalogue, rows),
-                         vendor_table(catalogue, state->table_family));
+        add_missing_rows(rows, table_create(catalogue, rows), vendor_table(core));
     return state->table = table_create(catalogue, rows);
 }

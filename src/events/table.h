@@ -37,5 +37,8 @@ void row_format(const struct row *row, GString *text);
 const struct table *table_create(struct catalogue *catalogue, const GArray *rows);
 const struct row *table_find(const struct table *table, const char *name);
 
+/* A table of data/events/tables. */
+const struct table *built_in_table(struct catalogue *catalogue, const char *family);
+
 /* The events that the core's family lists, which are not those that only libpfm4 knows. */
 const struct table *core_table(const struct core *core);

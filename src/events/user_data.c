@@ -67,7 +67,7 @@ static struct error *prepare_family_entry(struct catalogue *catalogue, const cha
     if (!g_path_is_absolute(entry->value))
         entry->value = catalogue_format(catalogue, "%s/%s", folder, entry->value);
     const struct table *table;
-    return vendor_file_read(catalogue, entry->value, &table);
+    return vendor_file_read(catalogue, entry->value, VENDOR_UNKNOWN, &table);
 }
 
 static struct error *prepare_entry(struct catalogue *catalogue, const char *path,

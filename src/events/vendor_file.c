@@ -32,11 +32,14 @@ static uint32_t counters_of(json_t *event)
     return counters;
 }
 
-static uint64_t code_of(json_t *event)
+static uint64_t code_of(json_t *event, enum core_vendor vendor)
 {
-    uint64_t select = number_of(event, "EventCode");
-    return number_of(event, "code") | (select & 0xff) | (select >> 8) << 32 |
-           number_of(event, "UMask") << 8 | number_of(event, "UMaskExt") << 40 |
+    uint64_t select = number_of(event, "code") | number_of(event, "EventCode");
+    if (vendor == VENDOR_ARM)
+        return select;
+    /* perf's lists have the extension in the unit mask. */
+    uint64_t mask = number_of(event, "UMask") | number_of(event, "UMaskExt") << 8;
+    return (select & 0xff) | (select >> 8) << 32 | (mask & 0xff) << 8 | (mask >> 8) << 40 |
            number_of(event, "CounterMask") << 24 | number_of(event, "Equal") << 36 |
            number_of(event, "EdgeDetect") * X86_EDGE | number_of(event, "Invert") * X86_INVERT |
            number_of(event, "AnyThread") * X86_ANY_THREAD;
@@ -54,8 +57,17 @@ static unsigned flags_of(json_t *event)
            (number_of(event, "Deprecated") ? ROW_DEPRECATED : 0);
 }
 
-static void add_event(struct catalogue *catalogue, json_t *event, GArray *rows)
+static void add_event(struct catalogue *catalogue, json_t *event, enum core_vendor vendor,
+                      GArray *rows)
 {
+    /* perf's lists for Arm only name the events that the architecture defines. */
+    const char *standard = text_of(event, "ArchStdEvent");
+    const struct row *known =
+        standard ? table_find(built_in_table(catalogue, "armv9"), standard) : NULL;
+    if (known) {
+        g_array_append_vals(rows, known, 1);
+        return;
+    }
     const char *name = text_of(event, "EventName") ?: text_of(event, "name");
     if (!name || !*name || text_of(event, "Unit") ||
         !(json_object_get(event, "EventCode") || json_object_get(event, "UMask") ||
@@ -65,7 +77,7 @@ static void add_event(struct catalogue *catalogue, json_t *event, GArray *rows)
     g_autofree char *errata = g_strjoinv(",", ids);
     struct row row = {
         .name = catalogue_text(catalogue, name),
-        .code = code_of(event),
+        .code = code_of(event, vendor),
         .config1 = number_of(event, "MSRValue"),
         .counters = counters_of(event),
         .flags = flags_of(event),
@@ -76,7 +88,8 @@ static void add_event(struct catalogue *catalogue, json_t *event, GArray *rows)
     g_array_append_val(rows, row);
 }
 
-static struct error *add_file(struct catalogue *catalogue, const char *path, GArray *rows)
+static struct error *add_file(struct catalogue *catalogue, const char *path,
+                              enum core_vendor vendor, GArray *rows)
 {
     json_error_t fault;
     json_t *document = json_load_file(path, 0, &fault), *event;
@@ -87,7 +100,7 @@ static struct error *add_file(struct catalogue *catalogue, const char *path, GAr
         json_object_get(document, "Events") ?: json_object_get(document, "events") ?: document;
     size_t index;
     json_array_foreach (events, index, event)
-        add_event(catalogue, event, rows);
+        add_event(catalogue, event, vendor, rows);
     json_decref(document);
     return NULL;
 }
@@ -116,24 +129,25 @@ static void correct(struct catalogue *catalogue, const char *file, GArray *rows)
 }
 
 struct error *vendor_file_read(struct catalogue *catalogue, const char *path,
-                               const struct table **ret)
+                               enum core_vendor vendor, const struct table **ret)
 {
-    if ((*ret = catalogue_recall(catalogue, &catalogue->vendor_path, path)))
+    g_autofree char *key = g_strdup_printf("%d %s", vendor == VENDOR_ARM, path);
+    if ((*ret = catalogue_recall(catalogue, &catalogue->vendor_path, key)))
         return NULL;
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct row));
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     if (!folder)
-        TRY(add_file(catalogue, path, rows));
+        TRY(add_file(catalogue, path, vendor, rows));
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *file = g_build_filename(path, name, NULL);
-        TRY(g_str_has_suffix(name, ".json") ? add_file(catalogue, file, rows) : NULL);
+        TRY(g_str_has_suffix(name, ".json") ? add_file(catalogue, file, vendor, rows) : NULL);
     }
     if (!rows->len)
         return error_create("give the list of a CPU's core events", "%s has no core events", path);
     g_autofree char *name = g_path_get_basename(path);
     correct(catalogue, name, rows);
     g_array_sort(rows, compare_rows);
-    *ret = catalogue_remember(catalogue, &catalogue->vendor_path, path,
+    *ret = catalogue_remember(catalogue, &catalogue->vendor_path, key,
                               (void *)table_create(catalogue, rows));
     return NULL;
 }

@@ -121,6 +121,18 @@ def test_a_user_adds_a_cpu(events, tmp_path):
     assert recipes["instructions"]
 
 
+@pytest.mark.parametrize("base, listed, codes", [
+    ("armv8", [{"ArchStdEvent": "STALL_BACKEND_MEM"}, {"EventName": "OWN", "EventCode": "0x10A"}],
+     {"STALL_BACKEND_MEM": "0x4005", "OWN": "0x10a"}),
+    ("intel", [{"EventName": "OWN", "EventCode": "0x12", "UMask": "0x320"}],
+     {"OWN": "0x30000002012"})])
+def test_a_users_cpu_can_have_a_list_from_perfs_sources(events, tmp_path, base, listed, codes):
+    (tmp_path / "new.json").write_text(json.dumps(listed))
+    (tmp_path / "new.ini").write_text(f"[family new]\nextends = {base}\nfile = new.json")
+    found = events("--cpu", "new", "*", ASSAY_EVENTS=tmp_path / "new.ini")["events"]
+    assert {it["name"]: it["config"] for it in found if it["name"] in codes} == codes
+
+
 @pytest.mark.parametrize("text, said", [
     ("[family a]\nextends = haswel", "line 1: unknown family 'haswel'"),
     ("[family a]\nextends = b\n[family b]\nextends = a", "extends itself"),
