@@ -9,6 +9,8 @@ NAMES = {
     "GenuineIntel,6,85,4": "skylake-server", "genuineintel-6-55-7": "cascadelake",
     "GenuineIntel-6-1": "intel", "raptorlake": "alderlake", "AuthenticAMD,25,17,0": "znver4",
     "AuthenticAMD-25-50": "znver3", "zen5": "znver5", "0x00000000413fd0c1": "neoverse-n1",
+    "AuthenticAMD-25-30": "znver3", "AuthenticAMD-23-50": "znver1", "AuthenticAMD-26-50": "amd",
+    "AuthenticAMD-26-44": "znver5", "AuthenticAMD-26-D0": "znver5", "AuthenticAMD-26-D8": "amd",
     "0x410fd490": "neoverse-n2-early", "0x410fd493": "neoverse-n2", "0x610f0230": "armv8",
     "Intel(R) Core(TM)2 Duo CPU     E6750  @ 2.66GHz": "core2",
     "Intel(R) Core(TM)2 Quad CPU    Q9550  @ 2.83GHz": "penryn",

@@ -70,6 +70,7 @@ def test_what_a_cpu_lacks_is_hidden(assay, detector, name):
 @pytest.mark.parametrize("typed, name", [
     ("GenuineIntel-6-3F", "haswell"), ("genuineintel-6-55", "skylake-avx512"),
     ("GenuineIntel-6-55-7", "cascadelake"), ("AuthenticAMD-25-61", "znver4"),
+    ("AuthenticAMD-25-30", "znver3"), ("AuthenticAMD-26-D0", "znver5"),
     ("AuthenticAMD-25-1", "znver3"), ("Zen5", "znver5"), ("x86_64_v2", "x86-64-v2")])
 def test_spellings(measure, typed, name):
     assert measure("true", options=["--cpu", typed])["settings"]["cpu"] == name
