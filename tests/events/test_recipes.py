@@ -95,6 +95,14 @@ def test_quantities_from_counts(ask, cpu, counts, expected):
     assert derive(ask, cpu, counts) == expected
 
 
+def test_scalar_and_vector_operations_add_up_with_half_precision(ask):
+    full = {f"r{1 << bit:x}c7": 3 ** bit for bit in range(8)}
+    half = {f"r{1 << bit:x}cf": 7 ** bit for bit in range(5)}
+    for counts in full, full | half:
+        found = derive(ask, "sapphirerapids", counts)
+        assert found["fp.ops.scalar"] + found["fp.ops.vector"] == found["fp.ops"]
+
+
 @pytest.mark.parametrize("cpu, counts, expected", [
     ("haswell", {"cycles": 100, "r19c": 40, "r2c2": 200, "r10e": 220, "r100030d": 5},
      [200, 40, 40, 120]),
