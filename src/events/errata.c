@@ -2,6 +2,8 @@
 
 static const char errata_file[] = "events/errata.ini";
 
+const struct erratum *const no_errata[] = { NULL };
+
 /* `section` may be NULL. */
 static struct erratum *create_erratum(struct catalogue *catalogue, const char *id,
                                       const struct ini_section *section)
@@ -74,7 +76,6 @@ static bool covers(const char *events, const struct core *core, uint64_t code)
 const struct erratum *const *errata_of(const struct core *core, uint64_t code,
                                        const char *const *ids)
 {
-    static const struct erratum *const none[] = { NULL };
     struct catalogue *catalogue = catalogue_of(core);
     SCOPED(names) struct names all = { 0 };
     FOR_EACH_NAME (id, ids)
@@ -84,7 +85,7 @@ const struct erratum *const *errata_of(const struct core *core, uint64_t code,
             names_add_once(&all, own->id);
     }
     if (!names_count(all))
-        return none;
+        return no_errata;
     const struct erratum **errata =
         catalogue_allocate(catalogue, (names_count(all) + 1) * sizeof(*errata));
     for (unsigned i = 0; i < names_count(all); i++)

@@ -19,12 +19,11 @@ enum {
 
 struct event event_blank(enum event_kind kind, const struct core *core)
 {
-    static const struct erratum *const none[] = { NULL };
     return (struct event){ .kind = kind,
                            .core = kind == EVENT_CORE ? core : NULL,
                            .scale = 1,
                            .fixed_counter = -1,
-                           .errata = none };
+                           .errata = no_errata };
 }
 
 uint32_t core_all_counters(const struct core *core)

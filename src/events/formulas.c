@@ -75,10 +75,7 @@ static bool is_implemented(const struct event *event)
     if (!core || core->vendor != VENDOR_ARM || !core->processor->is_host || !event->is_listed ||
         (event->code & ~ARM_COMMON_CODES))
         return true;
-    g_autofree char *name = g_ascii_strdown(event->name, -1);
-    g_autofree char *listed = sysfs_pmu_file(core->pmu, "events", name);
-    g_autofree char *cycles = listed ? NULL : sysfs_pmu_file(core->pmu, "events", "cpu_cycles");
-    return !cycles;
+    return sysfs_pmu_lists(core->pmu, event->name) || !sysfs_pmu_lists(core->pmu, "cpu_cycles");
 }
 
 // NOLINTBEGIN(misc-no-recursion)

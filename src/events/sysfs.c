@@ -58,6 +58,13 @@ char *sysfs_pmu_file(const char *pmu, const char *folder, const char *name)
                                                    : NULL;
 }
 
+bool sysfs_pmu_lists(const char *pmu, const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    g_autofree char *text = sysfs_pmu_file(pmu, "events", lower);
+    return text;
+}
+
 GStrv sysfs_pmus(void)
 {
     return list_folder(PMUS);

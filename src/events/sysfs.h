@@ -14,6 +14,9 @@ char *sysfs_read(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* A file of a PMU: `folder` is "", "format" or "events". Users' text may be given as names. */
 char *sysfs_pmu_file(const char *pmu, const char *folder, const char *name);
 
+/* Whether the PMU lists an event of this name, in lower case. */
+bool sysfs_pmu_lists(const char *pmu, const char *name);
+
 /* These are sorted, and for g_strfreev. */
 GStrv sysfs_pmus(void);
 GStrv sysfs_pmu_events(const char *pmu);

@@ -121,7 +121,6 @@ static struct error *start_with_name(const struct core *asked, const char *pmu, 
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-// NOLINTNEXTLINE(misc-no-recursion)
 struct error *event_of_terms(const struct core *asked, const char *spelling, struct event *ret)
 {
     g_auto(GStrv) parts = g_strsplit(spelling, "/", 0);

@@ -173,22 +173,15 @@ static struct error *add_traps(struct selection *selection, const char *name)
     return NULL;
 }
 
-static bool pmu_lists(const struct core *core, const char *name)
-{
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    g_autofree char *text = sysfs_pmu_file(core->pmu, "events", lower);
-    return text;
-}
-
 /* Arm's PMU takes any code, counts 0 for one that it lacks, and can list only the common ones.
  * Every real core has L1D_CACHE; one without it is emulated, and has only what it lists. */
 static bool is_emulated_without(const struct core *core, const struct recipe *recipe)
 {
-    if (core->vendor != VENDOR_ARM || !pmu_lists(core, "cpu_cycles") ||
-        pmu_lists(core, "l1d_cache"))
+    if (core->vendor != VENDOR_ARM || !sysfs_pmu_lists(core->pmu, "cpu_cycles") ||
+        sysfs_pmu_lists(core->pmu, "l1d_cache"))
         return false;
     for (unsigned i = 0; i < recipe->term_count; i++) {
-        if (!pmu_lists(core, recipe->terms[i].event.name))
+        if (!sysfs_pmu_lists(core->pmu, recipe->terms[i].event.name))
             return true;
     }
     return false;
@@ -222,10 +215,6 @@ static bool can_sample(const struct selection *selection, const struct part *par
     unsigned count = 0;
     for (guint i = 0; i < selection->probes->len; i++)
         count += g_array_index(selection->probes, struct probe, i).event.core == core;
-    for (unsigned i = 0; i < recipe->sample_count; i++) {
-        if (recipe->samples[i].weight < 0)
-            return false;
-    }
     return recipe->sample_count && (!count || count + recipe->sample_count <= MAX_PROBES) &&
            (!*selection->request->events ||
             has_room(selection, core, recipe->samples, recipe->sample_count, true));
