@@ -8,6 +8,7 @@ enum {
     BRANCH_WORDS = 3,
     BRANCH_HAS_COUNTERS = 1 << 19, /* PERF_SAMPLE_BRANCH_COUNTERS, from Linux 6.8 */
     MAX_BUILD_ID = 20,
+    SHORTEST_CLOCK_PERIOD_NS = 10000,
     MINOR_NUMBERS = 1 << 20,
     TRAILER_FIELDS = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
                      PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
@@ -111,6 +112,13 @@ static void take_stack(struct cursor *cursor, struct record_sample *sample)
     cursor->is_broken |= sample->stack_size > capacity;
 }
 
+/* The kernel's timer fires no sooner, though a sample has the period that was asked for. */
+static uint64_t real_period(const struct perf_event_attr *attr, uint64_t period)
+{
+    bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+    return is_clock && period < SHORTEST_CLOCK_PERIOD_NS ? SHORTEST_CLOCK_PERIOD_NS : period;
+}
+
 static void take_sample(struct cursor *cursor, const struct perf_event_attr *attr,
                         struct record *record)
 {
@@ -127,9 +135,11 @@ static void take_sample(struct cursor *cursor, const struct perf_event_attr *att
     record->time = take_word_if(cursor, fields & PERF_SAMPLE_TIME);
     sample->address = take_word_if(cursor, fields & PERF_SAMPLE_ADDR);
     take_ids_and_cpu(cursor, fields, record);
-    sample->period = attr->freq || !attr->sample_period ? 1 : attr->sample_period;
     if (fields & PERF_SAMPLE_PERIOD)
-        sample->period = take_word(cursor);
+        sample->period = real_period(attr, take_word(cursor));
+    else
+        sample->period =
+            attr->freq || !attr->sample_period ? 1 : real_period(attr, attr->sample_period);
     if (fields & PERF_SAMPLE_READ)
         take_counters(cursor, attr->read_format, &sample->counters);
     if (fields & PERF_SAMPLE_CALLCHAIN) {

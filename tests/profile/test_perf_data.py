@@ -254,9 +254,10 @@ USER, GUEST_KERNEL = 2, 4
 SAMPLE_TIME, SAMPLE_READ, SAMPLE_CALLCHAIN, SAMPLE_BRANCHES = 1 << 2, 1 << 4, 1 << 5, 1 << 11
 
 
-def piped(assay, fields, records, inherit=False, branch_fields=0):
+def piped(assay, fields, records, inherit=False, branch_fields=0, config=2):
     """Imports a pipe of one event, whose id is 7 and whose samples start with ip, pid and tid."""
-    attr = struct.pack("IIQQQQQ24xQ", 1, 80, 2, 1, 3 | fields, 4, inherit << 1, branch_fields)
+    attr = struct.pack("IIQQQQQ24xQ", 1, 80, config, 1, 3 | fields, 4, inherit << 1,
+                       branch_fields)
     data = b"PERFILE2" + struct.pack("Q", 16)
     for kind, misc, body in [(64, 0, attr + struct.pack("Q", 7)), *records]:
         data += struct.pack("IHH", kind, misc, 8 + len(body)) + body
@@ -272,6 +273,12 @@ def test_inherited_counters_count_by_thread(assay):
     readings = [(1, 100), (2, 10), (1, 150), (2, 30)]
     samples = [sample(USER, tid, value, 7) for tid, value in readings]
     assert piped(assay, SAMPLE_READ, samples, inherit=True)["events"][0]["value"] == 180
+
+
+@pytest.mark.parametrize("config, period", [(0, 10_000), (1, 10_000), (2, 1)],
+                         ids=["cpu-clock", "task-clock", "page-faults"])
+def test_a_clock_has_a_shortest_period(assay, config, period):
+    assert piped(assay, 0, [sample(USER, 1)] * 3, config=config)["events"][0]["value"] == 3 * period
 
 
 def test_a_guests_code_is_not_the_hosts_and_a_filters_drops_are_not_losses(assay):
