@@ -6,6 +6,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
+
+/* The kernel escapes a newline, and nothing else. */
+static const char *intern_path(const char *text)
+{
+    if (!strstr(text, "\\012"))
+        return g_intern_string(text);
+    g_autoptr(GString) path = g_string_new(text);
+    g_string_replace(path, "\\012", "\n", 0);
+    return g_intern_string(access(text, F_OK) ? path->str : text);
+}
 
 static bool parse_line(const char *line, struct proc_mapping *ret)
 {
@@ -18,7 +29,7 @@ static bool parse_line(const char *line, struct proc_mapping *ret)
         return false;
     ret->device = makedev(major, minor);
     ret->is_executable = access[2] == 'x';
-    ret->path = g_intern_string(line + length);
+    ret->path = intern_path(line + length);
     return true;
 }
 

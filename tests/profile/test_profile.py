@@ -288,6 +288,15 @@ def test_the_whole_system(assay, kernel_samples, shapes):
     assert min(times) >= 0 and sum(times) == approx(total(stacks, "time.cpu"))
 
 
+@pytest.mark.parametrize("folder", ["two\nlines", "two\\012lines"])
+@statistical
+def test_a_program_with_a_newline_in_its_path_is_named(assay, sampler, shapes, folder):
+    (assay.directory / folder).mkdir(exist_ok=True)
+    program = shutil.copy(shapes, assay.directory / folder)
+    stacks = assay.measure("profile", program, "split", 0.2, by="stack")
+    assert share_of_stacks(stacks, "main", "split", "burn") > 0.5
+
+
 @statistical
 def test_a_program_with_mounts_of_its_own_is_named(assay, kernel_samples, shapes):
     script = f'mount -t tmpfs none $PWD/inside; cp "{shapes}" inside; exec inside/shapes split'
