@@ -20,11 +20,7 @@ static unsigned sources_of(const struct definitions *definitions,
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
         abilities |=
             plan_source_suits(definitions, sources[i].source, measurement) ? sources[i].ability : 0;
-    /* Where the engine is ruled out, counters need give only the first that is required. */
-    const char *first = names_of(measurement->required)[0];
-    const struct definition *quantity =
-        first ? definitions_find(definitions, DEFINITION_QUANTITY, first) : NULL;
-    if (quantity && g_strv_contains(names_of(quantity->from), hardware_source.name))
+    if (plan_counters_will_do(definitions, measurement))
         abilities |= BY_COUNTERS;
     /* The kernel's figures come before these two, as they cost less. */
     return abilities & BY_KERNEL ? abilities & ~(BY_SAMPLES | BY_THREADS) : abilities;

@@ -42,18 +42,24 @@ bool plan_source_suits(const struct definitions *definitions, const char *source
     return gives_all(definitions, source, shown);
 }
 
-/* Where the engine is ruled out, counters need give only the first that is required. */
+bool plan_counters_will_do(const struct definitions *definitions,
+                           const struct definition *measurement)
+{
+    const char *first = names_of(measurement->required)[0];
+    const struct definition *quantity =
+        first ? definitions_find(definitions, DEFINITION_QUANTITY, first) : NULL;
+    return quantity && g_strv_contains(names_of(quantity->from), hardware_source.name);
+}
+
 static bool is_candidate(const struct plan *plan, const struct source *source)
 {
     const struct request *request = &plan->request;
-    const char *first = names_of(plan->measurement->required)[0];
-    bool lacks_engine = request->needs_hardware || request_attaches(request) || !ASSAY_HAVE_ENGINE;
     if (request->needs_hardware && source != &hardware_source &&
         (source->os_caveat || obstacle_to_hardware_events().kind))
         return false;
     return plan_source_suits(plan->definitions, source->name, plan->measurement) ||
-           (source == &hardware_source && lacks_engine && first &&
-            !g_strcmp0(first, request->countable[0]));
+           (source == &hardware_source && hardware_is_only_choice(request) &&
+            plan_counters_will_do(plan->definitions, plan->measurement));
 }
 
 static struct error *check_source(const struct plan *plan, const struct source *source)

@@ -39,3 +39,8 @@ extern const struct source *const plan_sources[];
 /* Whether `source` can give every quantity that `measurement` requires. */
 bool plan_source_suits(const struct definitions *definitions, const char *source,
                        const struct definition *measurement);
+
+/* Whether counters will do where the engine is ruled out: they then need give only the first
+ * quantity that `measurement` requires. */
+bool plan_counters_will_do(const struct definitions *definitions,
+                           const struct definition *measurement);

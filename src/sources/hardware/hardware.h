@@ -26,3 +26,6 @@ void hardware_store_scope(const struct request *request, struct store *store);
 
 /* Why a run on another source has no quantity that only counters give. For g_free. */
 char *hardware_absence(void);
+
+/* Whether the request, or this build, rules out the engine. */
+bool hardware_is_only_choice(const struct request *request);

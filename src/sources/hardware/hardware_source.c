@@ -42,7 +42,12 @@ static bool can_do_without_pmu(const struct request *request)
     return only_counts && has_no_engine && !request->needs_hardware;
 }
 
-/* With --hardware, the first that a measurement requires is enough. */
+bool hardware_is_only_choice(const struct request *request)
+{
+    return request->needs_hardware || request_attaches(request) || !ASSAY_HAVE_ENGINE;
+}
+
+/* The plan has judged by the definitions; this judges by the CPU. */
 static struct error *check_quantities(const struct request *request)
 {
     const struct processor *processor;
@@ -53,7 +58,7 @@ static struct error *check_quantities(const struct request *request)
             return error_create(
                 ASSAY_HAVE_ENGINE ? "the engine gives it, without --hardware, -p and -a" : NULL,
                 "the counters cannot give %s: %s", name, reason);
-        if (request->needs_hardware || request_attaches(request))
+        if (hardware_is_only_choice(request))
             break;
     }
     return NULL;
