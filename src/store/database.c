@@ -1,6 +1,7 @@
 #include "store/database.h"
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 struct open_file {
     sqlite3_file base;
     struct database *database;
+    bool is_read_only;
 };
 
 static int descriptor_of(sqlite3_file *file)
@@ -71,6 +73,12 @@ static int file_zero(sqlite3_file *file)
     return 0;
 }
 
+/* Or a file that another program has put in WAL mode would need shared memory. */
+static int file_characteristics(sqlite3_file *file)
+{
+    return ((struct open_file *)file)->is_read_only ? SQLITE_IOCAP_IMMUTABLE : 0;
+}
+
 static int file_is_reserved(sqlite3_file *file, int *ret)
 {
     return *ret = file_zero(file);
@@ -95,15 +103,17 @@ static const sqlite3_io_methods file_methods = {
     .xCheckReservedLock = file_is_reserved,
     .xFileControl = file_control,
     .xSectorSize = file_zero,
-    .xDeviceCharacteristics = file_zero,
+    .xDeviceCharacteristics = file_characteristics,
 };
 
 static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags, int *ret)
 {
     (void)name;
+    file->pMethods = NULL; /* or SQLite would close it after a failure */
     if (!(flags & SQLITE_OPEN_MAIN_DB))
         return SQLITE_CANTOPEN;
-    *(struct open_file *)file = (struct open_file){ { &file_methods }, vfs->pAppData };
+    *(struct open_file *)file =
+        (struct open_file){ { &file_methods }, vfs->pAppData, flags & SQLITE_OPEN_READONLY };
     if (ret)
         *ret = flags;
     return SQLITE_OK;

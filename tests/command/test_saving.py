@@ -111,6 +111,16 @@ def test_a_result_is_sqlite_and_holds_no_environment(assay):
     assert assay.report(done.result)["settings"]["keep_env"] == "TOKEN"
 
 
+@pytest.mark.parametrize("sql", ["PRAGMA journal_mode = WAL", "PRAGMA page_size = 65536; VACUUM"])
+def test_a_result_outlasts_another_programs_housekeeping(assay, sql):
+    result = assay.record("profile", "true").result
+    before = assay.report(result)
+    database = sqlite3.connect(result)
+    database.executescript(sql)
+    database.close()
+    assert assay.report(result) == before
+
+
 @pytest.mark.engine
 def test_names_and_lines_outlast_the_program(assay, known, tmp_path):
     program = tmp_path / "program"
