@@ -124,6 +124,16 @@ static struct error *run_measurement(int argc, char **argv, int *ret, int *failu
     return NULL;
 }
 
+static bool names_a_target(char **words)
+{
+    FOR_EACH_NAME (word, (const char *const *)words) {
+        if (g_str_equal(word, "--") || g_str_has_prefix(word, "-p") ||
+            g_str_has_prefix(word, "--pid"))
+            return true;
+    }
+    return false;
+}
+
 static struct error *dispatch(int argc, char **argv, int *ret, int *failure_status)
 {
     static const char *const help_words[] = { "--help", "-h", "help", NULL };
@@ -147,7 +157,7 @@ static struct error *dispatch(int argc, char **argv, int *ret, int *failure_stat
         if (g_str_equal(commands[i].name, argv[0]))
             return run_command(&commands[i], argc, argv, ret);
     }
-    if (argv[0][0] != '-' || !g_strv_contains((const char *const *)argv, "--"))
+    if (argv[0][0] != '-' || !names_a_target(argv))
         return run_measurement(argc, argv, ret, failure_status);
     g_autofree char **words = g_new(char *, argc + 2);
     words[0] = "overview";

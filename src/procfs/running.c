@@ -75,28 +75,3 @@ bool running_program(pid_t pid, char **path, char ***command)
     *command = g_strdupv(*arguments ? arguments : (char *[]){ *path, NULL });
     return true;
 }
-
-static struct timeval from_ticks(long ticks)
-{
-    long rate = sysconf(_SC_CLK_TCK);
-    return (struct timeval){ ticks / rate, ticks % rate * (1000000 / rate) };
-}
-
-static long sum_of(const struct proc_stat *stat, enum stat_field own, enum stat_field children)
-{
-    return (long)(stat->fields[own] + stat->fields[children]);
-}
-
-bool running_usage(pid_t pid, struct rusage *ret)
-{
-    struct proc_stat stat;
-    if (!proc_stat_read(pid, &stat))
-        return false;
-    *ret = (struct rusage){
-        .ru_minflt = sum_of(&stat, STAT_MINOR_FAULTS, STAT_CHILDREN_MINOR_FAULTS),
-        .ru_majflt = sum_of(&stat, STAT_MAJOR_FAULTS, STAT_CHILDREN_MAJOR_FAULTS),
-        .ru_utime = from_ticks(sum_of(&stat, STAT_USER_TICKS, STAT_CHILDREN_USER_TICKS)),
-        .ru_stime = from_ticks(sum_of(&stat, STAT_SYSTEM_TICKS, STAT_CHILDREN_SYSTEM_TICKS)),
-    };
-    return true;
-}

@@ -4,7 +4,6 @@
 #include "base/error.h"
 
 #include <stdbool.h>
-#include <sys/resource.h>
 #include <sys/types.h>
 
 /* Whether /proc has our PID namespace. If not, its numbers stand for other processes. */
@@ -20,6 +19,3 @@ char **running_command(pid_t pid);
 /* `path` is for g_free and `command` for g_strfreev. The path is only a name where the kernel hides
  * it. False if there is no such process. */
 bool running_program(pid_t pid, char **path, char ***command);
-
-/* CPU times and faults so far, with those of the children that it has waited for. */
-bool running_usage(pid_t pid, struct rusage *ret);

@@ -1,10 +1,12 @@
 #include "procfs/stat.h"
 
+#include "base/clock.h"
 #include "base/kernel_file.h"
 
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The name is in brackets, and may hold any character. */
 bool proc_stat_parse(const char *text, struct proc_stat *ret)
@@ -24,4 +26,18 @@ bool proc_stat_read(pid_t pid, struct proc_stat *ret)
 {
     g_autofree char *text = kernel_file_read(NULL, "/proc/%d/stat", pid);
     return text && proc_stat_parse(text, ret);
+}
+
+bool proc_stat_read_timed(pid_t pid, struct proc_stat *ret, uint64_t *ret_own_ns,
+                          uint64_t *ret_reaped_ns)
+{
+    clockid_t clock;
+    struct timespec cpu;
+    if (!proc_stat_read(pid, ret) || clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &cpu))
+        return false;
+    *ret_own_ns = timespec_ns(cpu);
+    *ret_reaped_ns =
+        (ret->fields[STAT_CHILDREN_USER_TICKS] + ret->fields[STAT_CHILDREN_SYSTEM_TICKS]) *
+        (1000000000 / sysconf(_SC_CLK_TCK));
+    return true;
 }

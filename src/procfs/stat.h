@@ -17,6 +17,7 @@ enum stat_field {
     STAT_CHILDREN_USER_TICKS,
     STAT_CHILDREN_SYSTEM_TICKS,
     STAT_THREADS = 20,
+    STAT_START_TICKS = 22,
     STAT_RESIDENT_PAGES = 24,
     STAT_CODE_END = 27,
     STAT_STACK_START,
@@ -35,3 +36,8 @@ bool proc_stat_parse(const char *text, struct proc_stat *ret);
 
 /* False if there is no such process. */
 bool proc_stat_read(pid_t pid, struct proc_stat *ret);
+
+/* The same, with the exact CPU time of the process, and in whole ticks that of those it has reaped.
+ */
+bool proc_stat_read_timed(pid_t pid, struct proc_stat *ret, uint64_t *ret_own_ns,
+                          uint64_t *ret_reaped_ns);

@@ -308,7 +308,7 @@ static void find_children(struct proc_tree *tree, const struct proc_thread *thre
     g_autofree char *text = thread_text(thread, "children");
     pid_t pid;
     for (char *at = text; at && (pid = (pid_t)strtol(at, &at, 10));) {
-        if (is_followed(tree, pid))
+        if (is_followed(tree, pid) || pid == getpid()) /* as when it attaches to its shell */
             continue;
         g_hash_table_remove(tree->by_tid, GINT_TO_POINTER(pid));
         add_process(tree, thread->process, pid, unseen_ns);

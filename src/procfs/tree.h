@@ -18,7 +18,6 @@ struct proc_process {
     unsigned live_threads;
     int64_t first_seen_ns;
     struct proc_mappings mappings; /* as of the last glimpse */
-    void *user;
 
     uint64_t layout;          /* changes at an exec */
     int64_t checked_ns;       /* when the mappings were last read; 0 after an exec */

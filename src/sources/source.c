@@ -3,6 +3,7 @@
 #include "base/containers.h"
 #include "base/kernel_file.h"
 #include "counters/host.h"
+#include "procfs/family.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -36,11 +37,13 @@ struct error *request_hold(const struct request *request, struct launch *ret)
 GArray *request_threads(const struct request *request, const struct launch *launch)
 {
     GArray *threads = g_array_new(false, false, sizeof(pid_t));
-    g_autofree pid_t *found = NULL;
-    int count = request->pid ? host_threads(request->pid, &found) : 0;
-    if (count > 0)
-        g_array_append_vals(threads, found, count);
-    else if (!request->whole_system)
+    g_autoptr(GArray) family = request->pid ? family_processes(request->pid) : NULL;
+    for (guint i = 0; family && i < family->len; i++) {
+        g_autofree pid_t *found = NULL;
+        int count = host_threads(g_array_index(family, pid_t, i), &found);
+        g_array_append_vals(threads, found, MAX(count, 0));
+    }
+    if (!threads->len && !request->whole_system)
         g_array_append_val(threads, launch->pid);
     return threads;
 }

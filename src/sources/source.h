@@ -69,8 +69,9 @@ MUST_CHECK struct error *request_check_access(const struct request *request);
 /* launch_hold for the program as it is, or launch_attach if there is none to start. */
 MUST_CHECK struct error *request_hold(const struct request *request, struct launch *ret);
 
-/* The threads (pid_t) on which to open inherited events after request_hold; none with -a. Such
- * events start on exec, unless request_attaches: then enable them just before launch_release. */
+/* The threads (pid_t) on which to open inherited events after request_hold: with -p those of the
+ * descendants too, and none with -a. Such events start on exec, unless request_attaches: then
+ * enable them just before launch_release. */
 GArray *request_threads(const struct request *request, const struct launch *launch);
 
 /* Replaces the events that are open, and those inherited from them. False if it cannot. */

@@ -2,10 +2,9 @@
  * processes that exist also covers those that lived between two readings. */
 #include "sources/intervals/accounts.h"
 
-#include "base/clock.h"
 #include "procfs/stat.h"
 
-#include <time.h>
+#include <unistd.h>
 
 struct holder {
     pid_t pid, parent;
@@ -46,17 +45,13 @@ void accountant_destroy(struct accountant *accountant)
 static bool read_holder(struct holder *holder)
 {
     struct proc_stat stat;
-    clockid_t clock;
-    struct timespec cpu;
-    if (!proc_stat_read(holder->pid, &stat) || clock_getcpuclockid(holder->pid, &clock) ||
-        clock_gettime(clock, &cpu))
+    uint64_t own_ns, reaped_ns;
+    if (!proc_stat_read_timed(holder->pid, &stat, &own_ns, &reaped_ns))
         return false;
     const uint64_t *field = stat.fields;
-    uint64_t children_ns = (field[STAT_CHILDREN_USER_TICKS] + field[STAT_CHILDREN_SYSTEM_TICKS]) *
-                           (1000000000 / sysconf(_SC_CLK_TCK));
     holder->parent = (pid_t)field[STAT_PARENT];
     holder->last = (struct accounts){ {
-        [ACCOUNT_CPU] = timespec_ns(cpu) + children_ns,
+        [ACCOUNT_CPU] = own_ns + reaped_ns,
         [ACCOUNT_MINOR_FAULTS] = field[STAT_MINOR_FAULTS] + field[STAT_CHILDREN_MINOR_FAULTS],
         [ACCOUNT_MAJOR_FAULTS] = field[STAT_MAJOR_FAULTS] + field[STAT_CHILDREN_MAJOR_FAULTS],
         [ACCOUNT_RESIDENT] = field[STAT_RESIDENT_PAGES] * sysconf(_SC_PAGESIZE),

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/scoped.h"
-#include "procfs/running.h"
+#include "procfs/family.h"
 #include "sources/launch/program.h"
 
 #include <errno.h>
@@ -13,7 +13,6 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -231,6 +230,7 @@ void launch_cancel(struct launch *launch)
 {
     if (launch->is_attached) {
         release_descriptor(&launch->channel);
+        g_clear_pointer(&launch->earlier_usage, family_usage_destroy);
         return;
     }
     shutdown(launch->channel, SHUT_RDWR);
@@ -243,7 +243,7 @@ struct error *launch_release(struct launch *launch)
     int number = 0;
     launch->started_ns = monotonic_ns();
     if (launch->is_attached) {
-        running_usage(launch->pid, &launch->earlier_usage);
+        launch->earlier_usage = family_usage_read(launch->pid);
         return NULL;
     }
     send(launch->channel, "", 1, MSG_NOSIGNAL);
@@ -346,14 +346,7 @@ bool launch_poll_ns(struct launch *launch, int descriptor, int64_t timeout_ns)
 
 static void let_go(struct launch *launch, struct outcome *ret)
 {
-    struct rusage *usage = &ret->usage, *earlier = &launch->earlier_usage;
-    ret->lacks_usage = !running_usage(launch->pid, usage);
-    if (!ret->lacks_usage) {
-        timersub(&usage->ru_utime, &earlier->ru_utime, &usage->ru_utime);
-        timersub(&usage->ru_stime, &earlier->ru_stime, &usage->ru_stime);
-        usage->ru_minflt -= earlier->ru_minflt;
-        usage->ru_majflt -= earlier->ru_majflt;
-    }
+    ret->lacks_usage = !family_usage_since(launch->earlier_usage, &ret->usage);
     ret->interruption = 0; /* the usual way to end such a run */
     launch_cancel(launch);
 }

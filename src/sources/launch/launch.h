@@ -57,7 +57,7 @@ struct launch {
     bool is_attached; /* it was running already, and `channel` tells its end; pid 0 is no process */
     bool has_expired;
     bool may_miss_threads; /* that started while events were being opened */
-    struct rusage earlier_usage;
+    struct family_usage *earlier_usage;
     struct launch_ticker ticker; /* may be set once it has started */
 };
 

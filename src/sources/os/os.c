@@ -41,8 +41,16 @@ void os_store_outcome(struct store *store, const struct outcome *outcome, const 
     static const struct provenance unknown = {
         ORIGIN_UNAVAILABLE, "the kernel gives this only for a program that assay starts"
     };
+    static const struct provenance gone = {
+        ORIGIN_UNAVAILABLE, "the process ended, and its parent took the kernel's figures"
+    };
+    enum {
+        KNOWN_IF_ATTACHED = 6
+    };
     /* The list begins with what is known most often. */
-    size_t known = outcome->lacks_usage ? 1 : outcome->is_attached ? 6 : G_N_ELEMENTS(totals);
+    size_t known = outcome->lacks_usage   ? 1
+                   : outcome->is_attached ? KNOWN_IF_ATTACHED
+                                          : G_N_ELEMENTS(totals);
     for (size_t i = 0; i < G_N_ELEMENTS(totals); i++) {
         /* Where the engine has counted the program's faults, the kernel's sum only adds its own. */
         if (caveat && g_str_has_prefix(totals[i].name, "faults.") &&
@@ -51,7 +59,9 @@ void os_store_outcome(struct store *store, const struct outcome *outcome, const 
         if (i < known)
             os_store_total(store, totals[i].name, totals[i].value, caveat);
         else if (!store_has_quantity(store, totals[i].name))
-            store_quantity(store, totals[i].name, &unknown);
+            store_quantity(
+                store, totals[i].name,
+                outcome->is_attached && outcome->pid && i < KNOWN_IF_ATTACHED ? &gone : &unknown);
     }
     if (outcome->may_miss_threads)
         store_add_finding(store, "threads-may-be-missed", SEVERITY_WARNING,

@@ -216,14 +216,27 @@ static void add_findings(struct reader *reader, struct perf_stream_health health
                           "--itrace' turns that into samples.");
 }
 
-/* The program that perf ran, if "--" shows where it starts; or else perf's own command. */
-static const char *const *command_of(const struct perf_header *header)
+static bool names_a_process(const struct reader *reader, const char *word, const char *before)
+{
+    static const char *const take_names[] = { "-o", "--output", "-u", "--uid",
+                                              "-G", "--cgroup", NULL };
+    g_autofree char *name = g_path_get_basename(word);
+    return !g_strv_contains(take_names, before) && tracker_has_process(reader->tracker, name);
+}
+
+/* The program that perf ran, if "--" or a process's name shows where it starts; or else perf's own
+ * command. */
+static const char *const *command_of(const struct reader *reader)
 {
     static const char *const unknown[] = { "[perf.data]", NULL };
-    const char *const *words = (const char *const *)header->command;
+    const char *const *words = (const char *const *)reader->header.command;
     for (size_t i = 0; words && words[i]; i++) {
         if (g_str_equal(words[i], "--") && words[i + 1])
             return words + i + 1;
+    }
+    for (size_t i = 1; words && *words && words[i]; i++) {
+        if (names_a_process(reader, words[i], words[i - 1]))
+            return words + i;
     }
     return words && *words ? words : unknown;
 }
@@ -250,7 +263,7 @@ static struct error *read_recording(struct reader *reader)
     if (cpu)
         store_set_setting(reader->store, "cpu", cpu);
     store_end_run(reader->store, &(struct run){ .measurement = "profile",
-                                                .command = command_of(header),
+                                                .command = command_of(reader),
                                                 .source = "import",
                                                 .host = header->host,
                                                 .processor = header->processor,

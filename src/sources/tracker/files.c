@@ -135,8 +135,9 @@ static struct location locate_in_file(struct tracker *tracker,
     if (!file->raw_module) {
         file->raw_module = store_add_module(tracker->store, file->path, NULL);
         store_name_by_offset(tracker->store, file->raw_module);
+        g_autofree char *name = g_path_get_basename(file->path);
         if (!binary && !tracker->request)
-            tracker->unnamed_files++;
+            names_add_once(&tracker->unnamed_files, tracker_keep(tracker, name));
         if (!binary && tracker->request && *file->path == '/')
             store_add_finding(tracker->store, "module-unnamed", SEVERITY_NOTE,
                               "Code in %s is shown by offset: that file has been removed or "

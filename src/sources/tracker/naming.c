@@ -9,6 +9,10 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+enum {
+    FILES_LISTED = 3
+};
+
 /* A recording names one symbol with its address, which changes at each boot. */
 static bool is_anchor(const struct tracker *tracker, const char *symbol, uint64_t address)
 {
@@ -102,12 +106,13 @@ static bool is_running_kernel(const struct tracker *tracker)
 
 void files_name_code(struct tracker *tracker)
 {
-    if (tracker->unnamed_files)
+    g_autofree char *unnamed = text_list(names_of(tracker->unnamed_files), FILES_LISTED);
+    if (*unnamed)
         store_add_finding(tracker->store, "module-unnamed", SEVERITY_NOTE,
-                          "Code in %u file%s is shown by offset, since no file here is known to be "
+                          "Code in %s is shown by offset, since no file here is known to be "
                           "the build that was recorded. ASSAY_DEBUG_PATH can name a directory that "
                           "has them by build ID.",
-                          tracker->unnamed_files, tracker->unnamed_files == 1 ? "" : "s");
+                          unnamed);
     if (!tracker->request && !tracker->recorded_ns)
         return;
     if (tracker->kernel_module && (tracker->request || is_running_kernel(tracker)))

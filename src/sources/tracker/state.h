@@ -1,6 +1,7 @@
 /* What the parts of the tracker share. */
 #pragma once
 
+#include "base/containers.h"
 #include "sources/tracker/tracker.h"
 #include "store/address_set.h"
 
@@ -40,7 +41,7 @@ struct tracker {
     GArray *kernel_space;
     uint32_t kernel_module;
     struct address_set kernel_addresses; /* that were located */
-    unsigned unnamed_files;
+    struct names unnamed_files;
 };
 
 static inline const char *tracker_keep(struct tracker *tracker, const char *text)

@@ -3,14 +3,17 @@
 #include "base/containers.h"
 #include "base/kernel_file.h"
 #include "counters/host.h"
+#include "procfs/family.h"
 #include "procfs/mappings.h"
 #include "procfs/running.h"
+#include "procfs/stat.h"
 #include "sources/tracker/state.h"
 
 #include <errno.h>
 #include <signal.h>
 
 enum {
+    LONGEST_NAME = 15,           /* that the kernel keeps */
     ADOPTION_REST_NS = 250000000 /* or reading /proc after each loss would cause the next */
 };
 
@@ -60,6 +63,7 @@ void tracker_destroy(struct tracker *tracker)
     g_hash_table_unref(tracker->build_ids);
     g_hash_table_unref(tracker->data_labels);
     g_array_unref(tracker->kernel_space);
+    release_names(&tracker->unnamed_files);
     address_set_clear(&tracker->kernel_addresses);
     g_string_chunk_free(tracker->strings);
     g_free(tracker);
@@ -112,6 +116,7 @@ static struct tracked_process *add_process(struct tracker *tracker, int32_t pid,
     process->generated = 0;
     process->adoption_due_ns = 0;
     process->has_own_program = false;
+    process->precedes_fork = false;
     process->has_ended = false;
     if (!parent)
         process->is_included = !tracker->request || !*tracker->request->included_processes;
@@ -186,9 +191,9 @@ static void take_mapping(struct tracker *tracker, int32_t pid, const struct reco
     struct tracked_process *process = find_process(tracker, pid);
     space_map(process->space, &mapping);
     if (process->awaits_program && mapping.file) {
-        /* The kernel cuts a name at 15 bytes. A script's name is not its interpreter's. */
+        /* A script's name is not its interpreter's. */
         g_autofree char *name = g_path_get_basename(mapping.path);
-        if (strlen(process->name) == 15 && g_str_has_prefix(name, process->name))
+        if (strlen(process->name) == LONGEST_NAME && g_str_has_prefix(name, process->name))
             process->name = tracker_keep(tracker, name);
         set_program(tracker, process,
                     g_str_equal(name, process->name) ? mapping.path : process->name);
@@ -222,9 +227,13 @@ static void take_fork(struct tracker *tracker, const struct record *record)
 {
     const struct tracked_thread *parent =
         g_hash_table_lookup(tracker->by_tid, GINT_TO_POINTER(record->other.tid));
-    struct tracked_process *process;
+    struct tracked_process *process =
+        g_hash_table_lookup(tracker->by_pid, GINT_TO_POINTER(record->pid));
     if (record->pid == record->other.pid) {
         process = find_process(tracker, record->pid);
+    } else if (process && process->precedes_fork && !process->has_ended) {
+        process->precedes_fork = false;
+        return;
     } else {
         process =
             add_process(tracker, record->pid,
@@ -304,6 +313,33 @@ static void adopt(struct tracker *tracker, pid_t pid)
     }
 }
 
+bool tracker_has_process(const struct tracker *tracker, const char *name)
+{
+    for (guint i = 0; i < tracker->processes->len; i++) {
+        const struct tracked_process *process = tracker->processes->pdata[i];
+        if (!strncmp(process->name, name, LONGEST_NAME))
+            return true;
+    }
+    return false;
+}
+
+static void adopt_family(struct tracker *tracker, pid_t root)
+{
+    g_autoptr(GArray) family = family_processes(root);
+    adopt(tracker, root);
+    for (guint i = 1; i < family->len; i++) {
+        pid_t pid = g_array_index(family, pid_t, i);
+        struct proc_stat stat;
+        if (!proc_stat_read(pid, &stat) || (stat.state == 'Z' && stat.fields[STAT_THREADS] == 1))
+            continue;
+        struct tracked_process *process = find_process(tracker, pid);
+        process->parent =
+            g_hash_table_lookup(tracker->by_pid, GINT_TO_POINTER((pid_t)stat.fields[STAT_PARENT]));
+        process->precedes_fork = true;
+        adopt(tracker, pid);
+    }
+}
+
 struct tracked_thread *tracker_thread(struct tracker *tracker, int32_t pid, int32_t tid)
 {
     struct tracked_thread *thread = find_thread(tracker, pid, tid);
@@ -322,7 +358,7 @@ void tracker_begin(struct tracker *tracker, const struct launch *launch)
     const struct request *request = tracker->request;
     regions_want_timelines(request->regions);
     if (launch->is_attached && launch->pid) {
-        adopt(tracker, launch->pid);
+        adopt_family(tracker, launch->pid);
     } else if (launch->pid) {
         struct tracked_process *process = find_process(tracker, launch->pid);
         g_autofree char *name = g_path_get_basename(request->program.path);

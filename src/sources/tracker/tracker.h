@@ -26,6 +26,7 @@ struct tracked_process {
     unsigned known_losses;   /* of the tracker's, those that /proc has made up for */
     int64_t adoption_due_ns; /* when it may do so again */
     bool has_own_program;    /* it is known to be more than a fork */
+    bool precedes_fork;      /* it was read from /proc, and a record of its fork may yet come */
     uint64_t started_time;   /* of the record of its exec, or 0 */
     uint32_t generated;      /* the module of its generated code, or 0 */
 };
@@ -69,6 +70,9 @@ void tracker_set_build_id(struct tracker *tracker, const char *path, const char 
  * build ID is then trusted if it is the inode that was mapped and has not changed since; JIT maps
  * are read, and the kernel's symbols if it is the same build at the same address. */
 void tracker_set_local(struct tracker *tracker, int64_t written_ns);
+
+/* Whether a process has this name, as far as the kernel keeps it. */
+bool tracker_has_process(const struct tracker *tracker, const char *name);
 
 /* Adds the thread and its process if they are new. */
 struct tracked_thread *tracker_thread(struct tracker *tracker, int32_t pid, int32_t tid);

@@ -78,6 +78,7 @@ struct blocked {
     enum routine routine;
     struct tracker *tracker;
     struct tracked_process *process;
+    struct sockets *sockets;
 };
 
 /* The name is for g_free. */

@@ -1,5 +1,7 @@
 #include "sources/wait/descriptors.h"
 
+#include "sources/wait/sockets.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -30,13 +32,26 @@ static enum wait_kind kind_of(const char *link, const char *target)
     return S_ISFIFO(status.stx_mode) ? WAIT_PIPE : WAIT_FILE;
 }
 
-struct cause descriptor_cause(const struct blocked *blocked, int descriptor)
+static struct cause inspect(const struct blocked *blocked, int descriptor, bool wants_address)
 {
     g_autofree char *link = g_strdup_printf("/proc/%d/fd/%d", blocked->thread->tid, descriptor);
     char *target = g_file_read_link(link, NULL);
     if (!target)
         return (struct cause){ WAIT_OTHER, g_strdup_printf("descriptor %d", descriptor) };
-    return (struct cause){ kind_of(link, target), target };
+    struct cause cause = { kind_of(link, target), target };
+    const char *name = cause.kind == WAIT_SOCKET && wants_address
+                           ? sockets_name(blocked->sockets, blocked->thread->tid, link, target)
+                           : NULL;
+    if (name) {
+        g_free(target);
+        cause.name = g_strdup(name);
+    }
+    return cause;
+}
+
+struct cause descriptor_cause(const struct blocked *blocked, int descriptor)
+{
+    return inspect(blocked, descriptor, true);
 }
 
 struct cause file_lock_cause(const struct blocked *blocked)
@@ -56,7 +71,7 @@ static struct cause several(const struct blocked *blocked, const int *descriptor
                      : (struct cause){ WAIT_SLEEP, g_strdup("sleep") };
     uint32_t kinds = 0;
     for (size_t i = 0; i < MIN(count, MAX_INSPECTED); i++) {
-        struct cause one = descriptor_cause(blocked, descriptors[i]);
+        struct cause one = inspect(blocked, descriptors[i], false);
         kinds |= (uint32_t)(one.kind != WAIT_OTHER) << one.kind;
         g_free(one.name);
     }

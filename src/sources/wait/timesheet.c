@@ -1,5 +1,7 @@
 #include "sources/wait/timesheet.h"
 
+#include <unistd.h>
+
 enum {
     SHORTEST_INTERVAL_NS = 10000000,
     MAX_INTERVALS = 128,
@@ -240,6 +242,16 @@ static void put_runnable(struct writer *writer, const struct timesheet *sheet, s
     }
 }
 
+/* Time in the kernel must not be spread over a thread's code. But samples can miss code too, so the
+ * kernel gets no more than its accounts give it, which are rounded down. */
+static uint64_t unsampled_kernel_ns(const struct timesheet *sheet, uint64_t unsampled_ns)
+{
+    if (!sheet->lacks_kernel || sheet->thread->system_ticks <= sheet->earlier_system_ticks)
+        return 0;
+    uint64_t ticks = sheet->thread->system_ticks - sheet->earlier_system_ticks + 1;
+    return MIN(unsampled_ns, ticks * (1000000000 / sysconf(_SC_CLK_TCK)));
+}
+
 static void store_sheet(struct writer *writer, const struct timesheet *sheet)
 {
     uint64_t weights[2] = { 0 }; /* running, blocked */
@@ -257,12 +269,11 @@ static void store_sheet(struct writer *writer, const struct timesheet *sheet)
     uint32_t thread = sheet->tracked->number;
     struct split split = split_life(sheet, weights[0], weights[1]);
     writer->coverage->time_ns += split.running + split.runnable + split.waiting;
-    /* Its time in the kernel must not be spread over its code. */
-    if (sheet->lacks_kernel && sheet->thread->system_ticks && weights[0] < split.running) {
+    uint64_t in_kernel = unsampled_kernel_ns(sheet, split.running - MIN(split.running, weights[0]));
+    if (in_kernel)
         put(writer, thread, 0, stack_reader_kernel_stack(writer->stacks), writer->running,
-            split.running - weights[0]);
-        split.running = weights[0];
-    }
+            in_kernel);
+    split.running -= in_kernel;
     for (struct entry **it = entries; *it; it++) {
         const struct entry_key *key = &(*it)->key;
         uint64_t ns = key->subject ? share(split.waiting, (*it)->weight, weights[1])

@@ -25,7 +25,8 @@ struct timesheet {
     struct tracked_thread *tracked;
     struct proc_thread *thread; /* NULL if only the sampler has seen it */
     struct proc_times earlier;  /* what it had before the run */
-    uint64_t queued_ns;         /* how much of its waiting for a processor has been added */
+    uint64_t earlier_system_ticks;
+    uint64_t queued_ns; /* how much of its waiting for a processor has been added */
     int64_t start_ns;
     bool lacks_kernel; /* its samples are of user mode only */
     GHashTable *entries;

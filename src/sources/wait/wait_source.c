@@ -138,9 +138,11 @@ static void add_findings(const struct watcher *watcher, struct obstacle obstacle
     const struct coverage *coverage = &watcher->coverage;
     if (obstacle.kind)
         store_add_finding(store, "no-perf-events", SEVERITY_NOTE,
-                          "perf_event_open cannot be used: %s. The stacks of running threads come "
-                          "from brief ptrace stops instead, and all else from /proc.",
-                          obstacle.cause);
+                          "perf_event_open cannot be used: %s. %s", obstacle.cause,
+                          watcher->tree->stop_refusal && !coverage->running_samples
+                              ? "All figures come from /proc."
+                              : "The stacks of running threads come from brief ptrace stops "
+                                "instead, and all else from /proc.");
     if (watcher->tree->stop_refusal)
         store_add_finding(store, "no-running-stacks", SEVERITY_WARNING,
                           "The stacks of running %s are unknown: %s.",

@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "sources/wait/futex.h"
+#include "sources/wait/sockets.h"
 
 #include <sys/syscall.h>
 
@@ -26,6 +27,7 @@ struct watcher *watcher_create(struct store *store, struct tracker *tracker,
         .tracker = tracker,
         .tree = proc_tree_create(launch->pid),
         .stacks = stacks_create(store, tracker),
+        .sockets = sockets_create(),
         .running_stacks = { store, tracker, NATIVE_MACHINE, .is_live = true, .folds_kernel = true },
         .sampled = sampled,
         .is_attached = launch->is_attached,
@@ -46,6 +48,7 @@ void watcher_destroy(struct watcher *watcher)
         return;
     proc_tree_destroy(watcher->tree);
     stacks_destroy(watcher->stacks);
+    sockets_destroy(watcher->sockets);
     stack_reader_clear(&watcher->running_stacks);
     g_ptr_array_unref(watcher->sheets);
     g_hash_table_unref(watcher->subjects);
@@ -63,33 +66,22 @@ static struct timesheet *sheet_of(struct watcher *watcher, struct tracked_thread
     return tracked->user;
 }
 
-/* A sampler tells nothing of the children that a process had when assay attached to it, nor of
- * theirs. meet() marks those. */
-static bool is_sampled(const struct watcher *watcher, const struct proc_thread *thread)
-{
-    return watcher->sampled && !thread->process->user;
-}
-
 static struct tracked_thread *follow(struct watcher *watcher, const struct proc_thread *thread)
 {
-    if (is_sampled(watcher, thread))
+    if (watcher->sampled)
         return tracker_thread(watcher->tracker, thread->process->pid, thread->tid);
     return tracker_follow(watcher->tracker, thread);
 }
 
 static struct timesheet *meet(struct watcher *watcher, struct proc_thread *thread)
 {
-    struct proc_process *process = thread->process;
-    if (watcher->is_attached && process->parent && !thread->is_successor &&
-        (!thread->unseen_ns || process->parent->user))
-        process->user = process;
     struct timesheet *sheet = sheet_of(watcher, follow(watcher, thread));
     if (sheet->thread) { /* its number has passed to another thread */
         sheet->tracked->user = NULL;
         sheet = sheet_of(watcher, sheet->tracked);
     }
     sheet->thread = thread;
-    sheet->lacks_kernel = is_sampled(watcher, thread) && watcher->sampled->exclude_kernel;
+    sheet->lacks_kernel = watcher->sampled && watcher->sampled->exclude_kernel;
     sheet->start_ns = watcher->started_ns;
     if (thread->unseen_ns) {
         int64_t accounted = (int64_t)(thread->times.running_ns + thread->times.runnable_ns);
@@ -97,6 +89,7 @@ static struct timesheet *meet(struct watcher *watcher, struct proc_thread *threa
             thread->first_seen_ns - MAX(accounted, (thread->first_seen_ns - thread->unseen_ns) / 2);
     } else if (watcher->is_attached || thread->is_successor) {
         sheet->earlier = thread->times;
+        sheet->earlier_system_ticks = thread->system_ticks;
         sheet->start_ns = thread->last_seen_ns;
     }
     return thread->user = sheet;
@@ -124,7 +117,7 @@ static struct walked walk(struct watcher *watcher, struct proc_thread *thread,
     struct timesheet *sheet = thread->user;
     struct walked walked = walk_once(watcher, thread, glimpse, is_blocked);
     /* The cut may be at code that has just been mapped. */
-    if (walked.is_cut && !is_sampled(watcher, thread) &&
+    if (walked.is_cut && !watcher->sampled &&
         proc_process_look_again(watcher->tree, thread, is_blocked ? 0 : MAPPINGS_PATIENCE_NS))
         walked = walk_once(watcher, thread, glimpse, is_blocked);
     sheet->stack = walked.stack;
@@ -218,8 +211,8 @@ static void look_at_blocked(struct watcher *watcher, struct proc_thread *thread)
     }
     if (glimpse.syscall == SYS_restart_syscall)
         glimpse.syscall = resumed_call(sheet, &glimpse, walked.routine);
-    struct blocked blocked = { watcher->tree,  thread,           &glimpse,
-                               walked.routine, watcher->tracker, process };
+    struct blocked blocked = { watcher->tree,    thread,  &glimpse,        walked.routine,
+                               watcher->tracker, process, watcher->sockets };
     sheet->subject = subject_for(watcher, process, cause_find(&blocked));
 }
 
@@ -273,7 +266,7 @@ static void take_stopped(void *context, struct proc_thread *thread, const struct
     struct timesheet *sheet = thread->user;
     sheet->subject = NULL; /* if it stopped late, it may have been seen blocked since */
     walk(watcher, thread, glimpse, false);
-    if (!is_sampled(watcher, thread)) {
+    if (!watcher->sampled) {
         timesheet_add_running(placed(watcher, sheet, 0), sheet->stack, sheet->is_cut,
                               watcher->weight);
         watcher->coverage.running_samples++;
@@ -329,7 +322,7 @@ void watcher_look(struct watcher *watcher)
             continue;
         if (thread->state != 'R')
             look_at_blocked(watcher, thread);
-        if (!sheet->subject && !is_sampled(watcher, thread))
+        if (!sheet->subject && !watcher->sampled)
             ask_to_stop(watcher, sheet);
     }
     for (guint i = 0; i < live->len; i++) {

@@ -9,6 +9,7 @@ struct watcher {
     struct store *store;
     struct tracker *tracker;
     struct proc_tree *tree;
+    struct sockets *sockets;
     struct stacks *stacks;
     struct stack_reader running_stacks;
     /* A sampler feeds the tracker and gives the stacks of running threads. Without one, /proc does,
