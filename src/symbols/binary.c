@@ -32,6 +32,7 @@ void binary_close(struct binary *binary)
     if (!binary)
         return;
     line_index_destroy(binary->lines);
+    g_free(binary->go_table);
     g_clear_pointer(&binary->variables, g_array_unref);
     dwarf_cfi_end(binary->eh_rules);
     dwarf_end(binary->debug_rules);

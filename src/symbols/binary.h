@@ -58,6 +58,9 @@ struct function_range {
  * [address, ret->end) has the same answer, so a walk in ascending order asks once a function. */
 bool binary_find_function(struct binary *binary, uint64_t address, struct function_range *ret);
 
+/* Whether the function that holds `address` has a return instruction. Known only on x86-64. */
+bool binary_function_returns(struct binary *binary, uint64_t address);
+
 /* Returns struct function_range, ascending: all that binary_find_function knows. */
 GArray *binary_read_functions(struct binary *binary);
 

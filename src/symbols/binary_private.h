@@ -20,6 +20,7 @@ struct binary {
     struct range_table stubs;  /* items index stub_names */
     GPtrArray *stub_names;
     struct line_index *lines;
+    struct go_table *go_table;
     GArray *variables;
     bool sought_rules, sought_debug_rules;
     Dwarf_CFI *eh_rules;

@@ -73,3 +73,23 @@ bool binary_find_function(struct binary *binary, uint64_t address, struct functi
         ret->start = frame->start;
     return frame != NULL;
 }
+
+bool binary_function_returns(struct binary *binary, uint64_t address)
+{
+    struct function_range function;
+    if (!binary_is_x86_64(binary) || !binary_find_function(binary, address, &function))
+        return false;
+    uint64_t size = function.end - function.start;
+    const uint8_t *code = binary_bytes(binary, function.start, size);
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecodedInstruction it;
+    for (uint64_t at = 0;
+         code &&
+         ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code + at, size - at, &it));
+         at += it.length) {
+        if (it.meta.category == ZYDIS_CATEGORY_RET)
+            return true;
+    }
+    return false;
+}

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "symbols/debug_file.h"
+#include "symbols/go_table.h"
 
 enum {
     VERSION_HIDDEN = 0x8000
@@ -84,6 +85,16 @@ static bool read_symbols(struct symbol_table *table, const struct elf_file *file
     return true;
 }
 
+static void read_go_functions(struct symbol_table *table, struct binary *binary)
+{
+    struct go_function function;
+    for (uint32_t i = 0; go_function_at(binary, i, &function); i++) {
+        struct symbol symbol = { function.name, STT_FUNC, STB_LOCAL };
+        range_table_add(&table->sized, function.start, function.end, table->symbols->len);
+        g_array_append_val(table->symbols, symbol);
+    }
+}
+
 struct symbol_table *symbol_table_read(struct binary *binary, enum symbol_purpose purpose)
 {
     struct symbol_table *table = g_new0(struct symbol_table, 1);
@@ -94,6 +105,8 @@ struct symbol_table *symbol_table_read(struct binary *binary, enum symbol_purpos
         read_symbols(table, binary->file, SHT_DYNSYM);
         table->embedded = debug_file_embedded(binary->file);
         table->has_exports_only = !read_symbols(table, table->embedded, SHT_SYMTAB);
+        if (purpose == SYMBOLS_OF_CODE)
+            read_go_functions(table, binary);
     }
     range_table_seal(&table->sized);
     range_table_seal(&table->sizeless);

@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "symbols/frame_rules.h"
+#include "symbols/go_table.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@ enum {
 
 struct unwinder {
     GHashTable *all;
+    GHashTable *returning; /* by rules: whether their function does */
     const struct rules *recent[1 << RECENT_BITS];
 };
 
@@ -31,13 +33,16 @@ struct unwinder *unwinder_create(void)
 {
     struct unwinder *unwinder = g_new0(struct unwinder, 1);
     unwinder->all = g_hash_table_new_full(hash_rules, equal_rules, g_free, NULL);
+    unwinder->returning = g_hash_table_new(NULL, NULL);
     return unwinder;
 }
 
 void unwinder_destroy(struct unwinder *unwinder)
 {
-    if (unwinder)
-        g_hash_table_destroy(unwinder->all);
+    if (!unwinder)
+        return;
+    g_hash_table_destroy(unwinder->all);
+    g_hash_table_destroy(unwinder->returning);
     g_free(unwinder);
 }
 
@@ -99,6 +104,35 @@ static bool is_entry_point(struct binary *binary, uint64_t address)
             !binary_is_entry_code(binary, function.start - 1));
 }
 
+/* Go's runtime marks neither where its stacks begin, nor where it changes to another one. */
+static void add_go_rules(const struct machine *machine, struct binary *binary, struct rules *rules)
+{
+    static const char *const outermost[] = { "runtime.goexit", "runtime.mstart", "runtime.rt0_go",
+                                             "runtime.mcall", NULL };
+    static const char *const switching[] = { "runtime.systemstack", "runtime.morestack",
+                                             "runtime.asmcgocall", "runtime.nanotime1", NULL };
+    struct go_function function;
+    int32_t size;
+    if (!go_function_find(binary, rules->address, &function))
+        return;
+    if (g_strv_contains(outermost, function.name)) {
+        rules->exist = rules->is_outermost = true;
+    } else if (g_strv_contains(switching, function.name)) {
+        *rules =
+            (struct rules){ binary, rules->address, .exist = true, .cfa_register = REGISTER_COUNT };
+    } else if (!rules->exist && machine == &machine_x86_64 &&
+               go_frame_size(binary, &function, rules->address, &size)) {
+        *rules = (struct rules){ binary,
+                                 rules->address,
+                                 .exist = true,
+                                 .return_column = machine->pc,
+                                 .cfa_register = machine->sp,
+                                 .cfa_offset = size + 8,
+                                 .saved_count = 1 };
+        rules->saved[0] = (struct saved_register){ machine->pc, SAVED_AT_OFFSET, -8 };
+    }
+}
+
 static struct rules *compile(const struct machine *machine, struct binary *binary, uint64_t address)
 {
     struct rules *rules = g_alloca(sizeof(*rules) + REGISTER_COUNT * sizeof(rules->saved[0]));
@@ -106,6 +140,7 @@ static struct rules *compile(const struct machine *machine, struct binary *binar
     Dwarf_Frame *frame = binary_frame_rules(binary, address);
     rules->exist = frame && read_rules(machine, frame, rules);
     free(frame);
+    add_go_rules(machine, binary, rules);
     /* The loader's entry point has no rules, or the default ones. */
     if (!rules->exist && is_entry_point(binary, address))
         rules->exist = rules->is_outermost = true;
@@ -127,4 +162,15 @@ const struct rules *rules_find(struct unwinder *unwinder, const struct machine *
         g_hash_table_add(unwinder->all, rules);
     }
     return *recent = rules;
+}
+
+bool rules_expect_caller(struct unwinder *unwinder, const struct rules *rules,
+                         struct binary *binary)
+{
+    void *returns;
+    if (!g_hash_table_lookup_extended(unwinder->returning, rules, NULL, &returns)) {
+        returns = binary_function_returns(binary, rules->address) ? unwinder : NULL;
+        g_hash_table_insert(unwinder->returning, (void *)rules, returns);
+    }
+    return returns;
 }

@@ -32,3 +32,7 @@ struct rules {
 
 const struct rules *rules_find(struct unwinder *unwinder, const struct machine *machine,
                                struct binary *binary, uint64_t address);
+
+/* Whether their function can return, and so cannot be where a stack begins. */
+bool rules_expect_caller(struct unwinder *unwinder, const struct rules *rules,
+                         struct binary *binary);

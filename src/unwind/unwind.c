@@ -143,6 +143,7 @@ enum stack_end unwind(struct unwinder *unwinder, const struct unwind_target *tar
     struct walk walk = { target, *registers };
     enum step step = STEP_TO_INTERRUPTED;
     bool follows_frame_pointer = false;
+    const struct rules *rules = NULL;
     if (!registers_have(registers, machine->pc) || !registers_have(registers, machine->sp)) {
         g_array_append_val(frames, walk.frame);
         return STACK_LOST;
@@ -150,8 +151,12 @@ enum stack_end unwind(struct unwinder *unwinder, const struct unwind_target *tar
     for (unsigned depth = 0; depth < MAX_STACK_DEPTH; depth++) {
         uint64_t pc = walk.registers.values[machine->pc] & machine->code_mask;
         uint64_t back = step == STEP_TO_CALLER;
+        /* A zero also comes of rules that do not fit their code, as in some assembly. */
         if (!pc && depth)
-            return depth > 1 ? STACK_WHOLE : STACK_LOST;
+            return depth > 1 && (follows_frame_pointer ||
+                                 !rules_expect_caller(unwinder, rules, walk.binary))
+                       ? STACK_WHOLE
+                       : STACK_LOST;
         walk.binary = NULL;
         walk.return_slot = 0;
         walk.lacked_memory = false;
@@ -160,11 +165,14 @@ enum stack_end unwind(struct unwinder *unwinder, const struct unwind_target *tar
                 return STACK_LOST;
             walk.frame = (struct stack_frame){ 0 };
         }
-        g_array_append_val(frames, walk.frame);
-
-        const struct rules *rules =
-            walk.binary ? rules_find(unwinder, machine, walk.binary, walk.frame.address) : NULL;
+        rules = walk.binary ? rules_find(unwinder, machine, walk.binary, walk.frame.address) : NULL;
         bool has_rules = rules && rules->exist;
+        struct stack_frame frame = walk.frame;
+        if (has_rules &&
+            rules->is_signal_frame) /* no call lies before a handler's return address */
+            frame.address += back;
+        g_array_append_val(frames, frame);
+
         if (machine == &machine_aarch64 && rules && (!has_rules || rules->is_signal_frame) &&
             is_aarch64_signal_return(&walk, walk.frame.address + back))
             step = step_out_of_aarch64_signal(&walk);
