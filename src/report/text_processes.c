@@ -17,11 +17,13 @@ enum {
 struct node {
     uint32_t first_child, next_sibling, depth;
     long double value;
+    bool is_notable; /* it or a descendant has a value, or has failed */
 };
 
 static void write_process(struct page *page, const struct process *process, const struct node *node)
 {
-    g_autofree char *ending = process_ending(process);
+    bool is_known = process->state != PROCESS_UNKNOWN;
+    g_autofree char *ending = is_known ? process_ending(process) : g_strdup("unknown");
     g_autofree char *arguments =
         text_command(*process->command ? process->command + 1 : process->command);
     g_autofree char *command = g_strjoin(" ", process->name, *arguments ? arguments : NULL, NULL);
@@ -36,7 +38,11 @@ static void write_process(struct page *page, const struct process *process, cons
                      numeral_grouped(has_no_value ? NAN : node->value).text);
     page_write_right(page, STYLE_FAINT, PID_END, numeral_plain(process->pid).text);
     page_move_to(page, STATUS_COLUMN);
-    page_write(page, has_failed ? STYLE_WARNING : STYLE_PLAIN, "%s", ending);
+    page_write(page,
+               !is_known    ? STYLE_FAINT
+               : has_failed ? STYLE_WARNING
+                            : STYLE_PLAIN,
+               "%s", ending);
     page_move_to(page, TREE_COLUMN + 2 * MIN((int)node->depth, MAX_DEPTH_SHOWN));
     page_write_fitted(page, STYLE_PLAIN, page->width - page->column - (int)strlen(source), command);
     page_write(page, STYLE_FAINT, "%s", source);
@@ -80,12 +86,20 @@ void text_write_processes(struct page *page, const struct breakdown *rows, guint
         nodes[row->key.owner].value = breakdown_value(rows, row, 0);
     }
 
+    for (uint32_t number = count; number > 0; number--) {
+        const struct process *process = result_process(result, number);
+        nodes[number].is_notable |=
+            nodes[number].value != 0 || process->wait_status || process->unmeasured;
+        nodes[process->parent].is_notable |= nodes[number].is_notable;
+    }
+    bool hides_idle = count > limit && nodes[0].is_notable;
+
     write_headings(page, rows);
     guint hidden = 0, hidden_unusual = 0, written = 0;
     for (uint32_t number = nodes[0].first_child; number;) {
         const struct process *process = result_process(result, number);
         nodes[number].depth = process->parent ? nodes[process->parent].depth + 1 : 0;
-        if (!limit || written++ < limit) {
+        if (!limit || ((nodes[number].is_notable || !hides_idle) && written++ < limit)) {
             write_process(page, process, &nodes[number]);
         } else {
             hidden++;

@@ -17,7 +17,8 @@ enum {
     SHARE_WIDTH = 6,
     DETAIL_INDENT = 6,
     MIN_NAME_ROOM = 28,
-    MIN_ASIDE_ROOM = 10
+    MIN_ASIDE_ROOM = sizeof("[generated]") - 1,
+    MAX_HEADING_WIDTH = 32,
 };
 
 struct layout {
@@ -38,6 +39,17 @@ static bool is_by(const struct grouping *grouping, const char *name)
 static const char *heading_of(const struct column *column)
 {
     return column->definition->heading ?: column->definition->name;
+}
+
+static char *fitted_heading(const struct column *column)
+{
+    return text_fit(heading_of(column), MAX_HEADING_WIDTH);
+}
+
+/* Samples can estimate something of which the kernel has counted nothing. */
+static struct numeral share_of(const struct layout *layout, long double value)
+{
+    return numeral_percent(layout->total ? percentage(value, layout->total) : NAN);
 }
 
 static struct numeral cell(const struct breakdown *rows, const struct row *row, guint column)
@@ -68,6 +80,8 @@ static char *aside_of(const struct breakdown *rows, const struct description *de
         return g_strconcat(fields[5].text, INLINED, NULL);
     const char *text = fields[rows->grouping->steps ? 2 : 1].text ?: "";
     const char *suffix = g_str_equal(grouping, "function") ? strstr(text, ".so.") : NULL;
+    if (g_str_equal(text, "[kernel.kallsyms]"))
+        return g_strdup("[kernel]");
     if (suffix && g_str_has_prefix(text, "ld-linux"))
         return g_strdup("ld.so");
     return g_strndup(text, suffix ? (size_t)(suffix - text) : strlen(text));
@@ -90,7 +104,8 @@ static void lay_out_numbers(struct layout *layout, const struct page *page, bool
     int position = 0, name_room = has_short_names ? MIN_NAME_ROOM / 2 : MIN_NAME_ROOM;
     for (guint column = 0; column < layout->rows->columns->len; column++) {
         const struct column *it = breakdown_column(layout->rows, column);
-        int width = width_of(heading_of(it));
+        g_autofree char *heading = fitted_heading(it);
+        int width = width_of(heading);
         for (guint i = 0; i < layout->shown->len; i++)
             width = MAX(width, width_of(cell(layout->rows, layout->shown->pdata[i], column).text));
         int end = position + GAP + width;
@@ -127,7 +142,8 @@ static void write_names(struct page *page, const struct layout *layout, enum sty
                         const char *name, const char *aside)
 {
     page_move_to(page, layout->name_start);
-    page_write_fitted(page, style, layout->name_width, name);
+    g_autofree char *fitted = text_fit_symbol(name, layout->name_width);
+    page_write(page, style, "%s", fitted);
     if (is_by(layout->rows->grouping, "region")) { /* what it is in, where there is room for that */
         if (*aside && page->column + (int)strlen(" in ") + width_of(aside) <= page->width) {
             page_write(page, STYLE_FAINT, " in ");
@@ -138,7 +154,8 @@ static void write_names(struct page *page, const struct layout *layout, enum sty
         /* A cut would keep this mark, and lose the name. */
         bool drops_mark = width_of(aside) > layout->aside_width && g_str_has_suffix(aside, INLINED);
         g_autofree char *text = g_strndup(aside, strlen(aside) - drops_mark * strlen(INLINED));
-        page_write_fitted(page, STYLE_FAINT, layout->aside_width, text);
+        g_autofree char *shorter = text_fit_symbol(text, MAX(layout->aside_width, 0));
+        page_write(page, STYLE_FAINT, "%s", shorter);
     }
     page_end_line(page);
 }
@@ -169,11 +186,10 @@ static void write_numbers(struct page *page, struct layout *layout, const struct
     for (guint column = 0; column < layout->ends->len; column++) {
         int end = g_array_index(layout->ends, int, column);
         struct numeral value = row ? cell(layout->rows, row, column) : (struct numeral){ "" };
-        page_write_right(page, style, end,
-                         row ? value.text : heading_of(breakdown_column(layout->rows, column)));
+        g_autofree char *heading = fitted_heading(breakdown_column(layout->rows, column));
+        page_write_right(page, style, end, row ? value.text : heading);
         if (column == 0 && !isnan(layout->total)) {
-            value = row ? numeral_percent(
-                              percentage(breakdown_value(layout->rows, row, 0), layout->total))
+            value = row ? share_of(layout, breakdown_value(layout->rows, row, 0))
                         : (struct numeral){ "share" };
             page_write_right(page, style, end + 1 + SHARE_WIDTH, value.text);
         }
@@ -210,12 +226,74 @@ static void write_rest(struct page *page, const struct layout *layout, guint cou
 {
     page_move_to(page, GAP);
     page_write(page, STYLE_FAINT, "and %s more", numeral_grouped(count).text);
-    if (!isnan(layout->total) && breakdown_column(layout->rows, 0)->is_additive)
-        page_write(page, STYLE_FAINT, ", with %s",
-                   numeral_percent(percentage(sum, layout->total)).text);
+    if (layout->total > 0 && breakdown_column(layout->rows, 0)->is_additive)
+        page_write(page, STYLE_FAINT, ", with %s", share_of(layout, sum).text);
     if (count > layout->rows->left_out)
         page_write(page, STYLE_FAINT, "; --limit 0 shows all");
     page_end_line(page);
+}
+
+/* The share of the rows shown that have no name and are in `module`. */
+static long double nameless_share(const struct layout *layout, uint64_t module)
+{
+    long double sum = 0;
+    for (guint i = 0; i < layout->shown->len; i++) {
+        const struct row *row = layout->shown->pdata[i];
+        const char *symbol = row->key.tag;
+        if (row->key.owner == module && !(symbol && *symbol) && isfinite(row->rank))
+            sum += row->rank;
+    }
+    return sum / layout->total;
+}
+
+static bool has_finding(const struct summary *summary, const char *id)
+{
+    for (guint i = 0; i < summary->findings->len; i++) {
+        if (g_str_equal(g_array_index(summary->findings, struct finding, i).id, id))
+            return true;
+    }
+    return false;
+}
+
+/* How to get names for the code of `module`, which is 0 for what is unattributed; or NULL. */
+static char *naming_hint(const struct breakdown *rows, uint64_t module)
+{
+    const struct summary *summary = rows->summary;
+    const struct result *result = summary->result;
+    if (!module) {
+        bool is_of_children = result->processes->len > result->runs->len &&
+                              g_str_equal(breakdown_column(rows, 0)->definition->name, "time.cpu");
+        return is_of_children && !has_finding(summary, "threads-not-sampled") &&
+                       !has_finding(summary, "no-running-stacks")
+                   ? g_strdup("With brief processes, much time gets no sample: try assay profile "
+                              "-F 10000, or assay count.")
+                   : NULL;
+    }
+    const char *name = result_module(result, module)->name;
+    if (g_str_equal(name, "[generated]"))
+        return g_strdup("For names, run node with --perf-basic-prof, or java with "
+                        "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit.");
+    if (*name == '[' || has_finding(summary, "module-unnamed"))
+        return NULL;
+    return g_strdup_printf("For names in %s, install its debug package or do not strip it.", name);
+}
+
+/* Only where one module's nameless code has over half of the total. */
+static void write_naming_hint(struct page *page, const struct layout *layout)
+{
+    if (!is_by(layout->rows->grouping, "function") || !(layout->total > 0) ||
+        !breakdown_column(layout->rows, 0)->is_additive)
+        return;
+    for (guint i = 0; i < MIN(layout->shown->len, ROWS_ALWAYS_SHOWN); i++) {
+        uint64_t module = ((const struct row *)layout->shown->pdata[i])->key.owner;
+        g_autofree char *hint =
+            nameless_share(layout, module) > 0.5 ? naming_hint(layout->rows, module) : NULL;
+        if (hint) {
+            page_move_to(page, GAP);
+            page_wrap(page, STYLE_FAINT, 2 * GAP, hint);
+            return;
+        }
+    }
 }
 
 /* The value below which a row only makes the table longer. Where a name is what the user looks
@@ -282,5 +360,6 @@ struct error *text_write_rows(struct page *page, const struct report *report,
     }
     if (hidden)
         write_rest(page, &layout, hidden, hidden_sum);
+    write_naming_hint(page, &layout);
     return NULL;
 }

@@ -8,7 +8,7 @@
 
 enum {
     INDENT = 2,
-    NAME_END = 32,
+    NAME_END = 31,
     FIGURE_WIDTH = 9,
     LINE_INDENT = 4,
     MAX_BARS = 200
@@ -42,6 +42,8 @@ static void write_column(struct page *page, const struct breakdown *rows, guint 
     struct statistics statistics = statistics_of(rows, column);
     const long double figures[] = { statistics.mean, statistics.deviation, statistics.minimum,
                                     statistics.maximum };
+    if (isnan(statistics.mean)) /* its total says why */
+        return;
     page_move_to(page, INDENT);
     page_write_fitted(page, STYLE_PLAIN, NAME_END - INDENT, it->definition->name);
     for (int i = 0; i < (int)G_N_ELEMENTS(figures); i++)

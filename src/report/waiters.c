@@ -53,7 +53,7 @@ static void write_stack_in_words(struct page *page, struct paths *paths, uint32_
     for (path = skip_library(paths, path); path; path = paths_at(paths, path)->caller, count++) {
         outermost = paths_name(paths, path, DEMANGLE_NAME);
         g_autofree char *name =
-            count < MAX_FRAMES_IN_WORDS ? text_fit(outermost, MAX_NAME_WIDTH) : NULL;
+            count < MAX_FRAMES_IN_WORDS ? text_fit_symbol(outermost, MAX_NAME_WIDTH) : NULL;
         if (name)
             g_string_append_printf(text, "%s%s", count ? " < " : "", name);
     }
@@ -147,7 +147,9 @@ static void write_state(struct page *page, const struct result *result, const st
     const char *why_not = label_fact(label, "no_holder");
     g_autofree char *name = thread_name(result, party->thread);
     g_autoptr(GString) text = g_string_new(party->label ? "blocked: " : "running");
-    if (label->name && !g_str_has_prefix(label->name, kind))
+    const char *last_word = label->name ? strrchr(label->name, ' ') : NULL;
+    if (label->name && !g_str_has_prefix(label->name, kind) &&
+        !(last_word && g_str_equal(last_word + 1, kind)))
         g_string_append_printf(text, "%s ", kind);
     g_string_append(text, label->name ?: "");
     if (holder || why_not)

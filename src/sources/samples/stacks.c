@@ -16,6 +16,7 @@ struct unwinding {
     struct stack_reader *reader;
     struct tracked_thread *thread;
     uint32_t named_module; /* of the frame before */
+    bool lacks_binary;     /* at the last frame */
 };
 
 void stack_reader_clear(struct stack_reader *reader)
@@ -105,6 +106,7 @@ static bool locate(void *context, uint64_t pc, struct stack_frame *frame, struct
     if (it->reader->is_live && location.module != it->named_module)
         read_names_early(it->thread, pc, location);
     it->named_module = location.module;
+    it->lacks_binary = found ? !location.binary : it->lacks_binary;
     return found;
 }
 
@@ -123,6 +125,11 @@ static bool add_unwound(struct stack_reader *reader, struct tracked_thread *thre
     reader->unwinder = reader->unwinder ?: unwinder_create();
     enum stack_end end = unwind(reader->unwinder, &target, registers, reader->frames);
     reader->reached_end_of_copy = end == STACK_OUT_OF_MEMORY;
+    uint32_t last =
+        g_array_index(reader->frames, struct stack_frame, reader->frames->len - 1).module;
+    bool is_generated = last && last == thread->process->generated;
+    reader->lost_in_generated += end == STACK_LOST && is_generated;
+    reader->lost_without_file += end == STACK_LOST && !is_generated && unwinding.lacks_binary;
     if (end != STACK_OUT_OF_MEMORY)
         return end != STACK_WHOLE;
     if (time_ns && !reader->anchors)

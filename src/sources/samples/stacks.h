@@ -15,6 +15,8 @@ struct stack_reader {
 
     uint64_t count, cut, continued; /* stacks so far; `continued` beyond their copy */
     uint64_t too_deep;              /* of the cut ones, those that outgrew their copy */
+    uint64_t lost_in_generated;     /* those that led nowhere from generated code */
+    uint64_t lost_without_file;     /* and those whose tables are in a file that is not here */
     bool reached_end_of_copy;       /* the last one did */
 
     struct unwinder *unwinder;

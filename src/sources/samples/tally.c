@@ -233,6 +233,19 @@ void samples_note_losses(struct store *store, uint64_t lost, uint64_t taken)
                       lost, percent);
 }
 
+static const char *reason_for_cuts(const struct stack_reader *stacks)
+{
+    if (stacks->too_deep * 2 > stacks->cut)
+        return "are deeper than the memory that was copied, or go on in another stack";
+    if (stacks->lost_in_generated * 2 > stacks->cut)
+        return "pass through generated code that keeps no frame pointer. Java keeps one with "
+               "-XX:+PreserveFramePointer";
+    if (stacks->lost_without_file * 2 > stacks->cut)
+        return "pass through a file that is missing, and with it its unwind table";
+    return "pass through code for which there is neither a frame pointer nor an unwind table, or "
+           "that changes stacks";
+}
+
 static void add_findings(struct tally *tally)
 {
     const struct stack_reader *stacks = &tally->stacks;
@@ -248,11 +261,7 @@ static void add_findings(struct tally *tally)
             store, "stacks-cut", SEVERITY_WARNING,
             "%.0f%% of the stacks are cut, so the inclusive values of outer functions "
             "are too low. Most %s.",
-            100 * (double)stacks->cut / (double)stacks->count,
-            stacks->too_deep * 2 > stacks->cut
-                ? "are deeper than the memory that was copied"
-                : "pass through code for which there is neither a frame pointer nor "
-                  "an unwind table");
+            100 * (double)stacks->cut / (double)stacks->count, reason_for_cuts(stacks));
 }
 
 void tally_store_counts(struct tally *tally)
