@@ -117,13 +117,21 @@ static const struct grouping groupings[] = {
       { "pid", "status", "command" },
       locate_process,
       describe_process,
-      .is_coarse = true },
+      .is_coarse = true,
+      .is_within_run = true },
     { "thread",
       { "process", "pid", "tid", "name" },
       locate_thread,
       describe_thread,
-      .is_coarse = true },
-    { "run", { "command" }, locate_run, describe_run, .is_coarse = true, .is_ordered = true },
+      .is_coarse = true,
+      .is_within_run = true },
+    { "run",
+      { "command" },
+      locate_run,
+      describe_run,
+      .is_coarse = true,
+      .is_within_run = true,
+      .is_ordered = true },
     { "rank",
       { "host" },
       locate_rank,
@@ -196,6 +204,7 @@ static const struct grouping groupings[] = {
       { WAIT_FIELDS },
       locate_lock,
       describe_wait,
+      .is_within_run = true,
       .has_waiters = true,
       .has_holders = true },
     { "syscall", { NULL }, locate_label, describe_label, .label_kind = LABEL_SYSCALL },
@@ -233,4 +242,9 @@ struct error *grouping_find(const char *name, const struct grouping **ret)
     }
     SCOPED(names) struct names known = grouping_names();
     return error_unknown("grouping", name, names_of(known), NULL);
+}
+
+bool grouping_names_functions(const struct grouping *grouping)
+{
+    return g_str_equal(grouping->name, "function") || grouping->is_by_call || grouping->steps;
 }

@@ -69,11 +69,15 @@ struct grouping {
     /* Divides each row further, by the function in its second field. Its keys have the same owner.
      * Usually NULL. */
     const struct grouping *parts;
-    bool is_coarse;    /* within a scope, and without stacks, a function's places have one key */
-    bool is_by_call;   /* only a counted call graph has values for it */
-    bool is_by_code;   /* its rows are on stacks, and so have inclusive values */
-    const char *steps; /* the grouping of which its rows are paths; usually NULL */
+    bool is_coarse;     /* within a scope, and without stacks, a function's places have one key */
+    bool is_within_run; /* each row belongs to one run, so repeats have rows of their own */
+    bool is_by_call;    /* only a counted call graph has values for it */
+    bool is_by_code;    /* its rows are on stacks, and so have inclusive values */
+    const char *steps;  /* the grouping of which its rows are paths; usually NULL */
 };
+
+/* Whether its rows are named after functions: one, a call or a stack. */
+bool grouping_names_functions(const struct grouping *grouping);
 
 MUST_CHECK struct error *grouping_find(const char *name, const struct grouping **ret);
 struct names grouping_names(void); /* release with SCOPED(names) */

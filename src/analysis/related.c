@@ -1,6 +1,7 @@
 #include "analysis/related.h"
 
 #include "analysis/invocation.h"
+#include "analysis/repeats.h"
 #include "base/containers.h"
 #include "store/saved.h"
 
@@ -63,8 +64,9 @@ const char *results_differ(const struct result *a, const struct result *b)
         return "build";
     if (g_strcmp0(own->processor, other->processor) != 0)
         return "processor";
-    if (a->runs->len != b->runs->len)
-        return "number of runs";
+    if ((a->runs->len - 1) / result_count_repeats(a) !=
+        (b->runs->len - 1) / result_count_repeats(b))
+        return "number of ranks";
     FOR_EACH_NAME (name, ((const char *const[]){ NARROWING_SETTINGS, NULL })) {
         if (g_strcmp0(result_find_setting(a, name), result_find_setting(b, name)) != 0)
             return "--only, --process or --skip-process";

@@ -4,6 +4,7 @@
 #include "analysis/digest.h"
 #include "analysis/gaps.h"
 #include "analysis/improvised.h"
+#include "analysis/repeats.h"
 #include "analysis/rules/checks.h"
 
 #include <math.h>
@@ -177,6 +178,7 @@ struct error *summary_open_with(const char *path, const struct summary_options *
     summary->figures = g_ptr_array_new_with_free_func(g_free);
     summary->figures_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     TRY(result_open(path, &summary->result));
+    summary->repeats = result_count_repeats(summary->result);
     TRY(load_definitions(summary, options->definition_paths));
     TRY(compute_figures(summary));
     summary->findings = g_array_copy(summary->result->findings);

@@ -16,6 +16,7 @@ struct figure {
 
 struct summary {
     struct result *result;
+    unsigned repeats;      /* how many runs of the program its sums are of; see repeats.h */
     struct filter *filter; /* owned; narrows every breakdown. Usually NULL */
     struct digest *digest; /* owned; what the last breakdown by function has left, or NULL */
     struct definitions *definitions;

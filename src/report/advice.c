@@ -17,7 +17,9 @@ static char *gain_in_words(const struct advice *it)
 {
     if (isnan(it->gain_seconds))
         return g_strdup("");
-    double seconds = it->gain_seconds;
+    char rounded[G_ASCII_DTOSTR_BUF_SIZE];
+    double seconds =
+        g_ascii_strtod(g_ascii_formatd(rounded, sizeof(rounded), "%.2g", it->gain_seconds), NULL);
     int decimals = seconds > 0 ? (int)CLAMP(1 - floor(log10(seconds)), 0, 6) : 0;
     return isnan(it->gain_percent) ? g_strdup_printf(": may save about %.*f s", decimals, seconds)
                                    : g_strdup_printf(": may save about %.*f s, %.0f%% of the run",

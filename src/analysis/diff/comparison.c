@@ -27,30 +27,6 @@ bool provenances_are_comparable(const struct provenance *a, const struct provena
     return first == second && (first != ORIGIN_OS || !a->note == !b->note);
 }
 
-/* The ranks of a parallel job are together one run of it. */
-static unsigned count_repeats(const struct result *result)
-{
-    unsigned count = 0;
-    for (guint number = 1; number < result->runs->len; number++)
-        count += result_run(result, number)->rank == result_run(result, 1)->rank;
-    return count;
-}
-
-unsigned comparison_repeats(const struct comparison *comparison, enum side side,
-                            const struct definition *definition)
-{
-    const struct definitions *definitions = comparison->summaries[side]->definitions;
-    bool is_flag = definition->traits & TRAIT_FLAG;
-    SCOPED(names) struct names inputs = { 0 };
-    if (definition->kind == DEFINITION_METRIC && comparison->repeats[side] > 1)
-        formula_list_inputs(definitions, definition, &inputs);
-    FOR_EACH_NAME (name, names_of(inputs)) {
-        const struct definition *input = definitions_find(definitions, DEFINITION_QUANTITY, name);
-        is_flag |= input && input->traits & TRAIT_FLAG;
-    }
-    return is_flag ? 1 : comparison->repeats[side];
-}
-
 struct estimate {
     long double value;
     struct spread spread;
@@ -73,15 +49,13 @@ static struct estimate estimate_named(const struct comparison *comparison, enum 
 {
     const struct summary *summary = comparison->summaries[side];
     const struct figure *figure = is_event ? NULL : summary_figure(summary, name);
-    unsigned repeats = figure ? comparison_repeats(comparison, side, figure->definition)
-                              : comparison->repeats[side];
+    unsigned repeats = figure ? summary_repeats_of(summary, figure->definition) : summary->repeats;
     if (figure && figure->definition->kind == DEFINITION_METRIC)
-        return estimate_of(figure->value, figure->definition->traits & TRAIT_ADDITIVE,
+        return estimate_of(figure->value, definition_is_sum(figure->definition),
                            repeats > 1 ? spread_of_metric(summary, figure) : (struct spread){ 0 },
                            figure->provenance, repeats);
     if (figure)
-        return estimate_of(figure->value,
-                           !(figure->definition->traits & (TRAIT_LEVEL | TRAIT_CONSTANT)),
+        return estimate_of(figure->value, definition_is_sum(figure->definition),
                            spread_of_figure(summary->result, figure), figure->provenance, repeats);
     const GArray *events = summary->result->events;
     for (guint i = 0; is_event && i < events->len; i++) {
@@ -139,7 +113,7 @@ struct comparison *comparison_create(struct summary *old, struct summary *new,
 {
     struct comparison *comparison = g_new(struct comparison, 1);
     *comparison = (struct comparison){ { old, new },
-                                       { count_repeats(old->result), count_repeats(new->result) },
+                                       { old->repeats, new->repeats },
                                        matching_create(old->result, new->result),
                                        g_array_new(false, false, sizeof(struct figure_change)),
                                        g_array_new(false, false, sizeof(struct finding)),

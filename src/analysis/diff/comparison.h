@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diff/matching.h"
+#include "analysis/repeats.h"
 
 struct change {
     long double values[SIDES]; /* NAN if unavailable */
@@ -44,10 +45,6 @@ DEFINE_SCOPED(comparison, comparison_destroy)
 
 const struct figure_change *comparison_figure(const struct comparison *comparison,
                                               const char *name); /* or NULL */
-
-/* What a result's sums are divided by. Coverage is that of all runs together. */
-unsigned comparison_repeats(const struct comparison *comparison, enum side side,
-                            const struct definition *definition);
 
 /* Whether values from these two sources mean the same. */
 bool provenances_are_comparable(const struct provenance *a, const struct provenance *b);

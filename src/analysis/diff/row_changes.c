@@ -25,7 +25,7 @@ static void add_side(struct row_changes *changes, const struct comparison *compa
     guint count = changes->columns->len;
     g_autofree unsigned *repeats = g_new(unsigned, count);
     for (guint j = 0; j < count; j++)
-        repeats[j] = comparison_repeats(comparison, side,
+        repeats[j] = summary_repeats_of(comparison->summaries[side],
                                         row_changes_column(changes, j)->of[side]->definition);
     for (guint i = 0; count && i < rows->rows->len; i++) {
         const struct row *row = rows->rows->pdata[i];

@@ -56,7 +56,8 @@ static GArray *choose_columns(const struct row_changes *changes,
     GArray *indexes = g_array_new(false, false, sizeof(guint));
     for (guint i = 0; i < changes->columns->len; i++) {
         const struct column *column = row_changes_column(changes, i)->of[side];
-        if (column_is_sum(column) && comparison_repeats(comparison, side, column->definition) > 1) {
+        if (column_is_sum(column) &&
+            summary_repeats_of(comparison->summaries[side], column->definition) > 1) {
             names_add(names, column->definition->name);
             g_array_append_val(indexes, i);
         }

@@ -1,15 +1,23 @@
 #include "analysis/rules/dossier.h"
 
+#include "analysis/repeats.h"
+
 #include <math.h>
 
 #define TYPICAL_CLOCK_RATE 3e9
+
+/* NAN without a figure. */
+static double total_of_a_run(const struct summary *summary, const struct figure *figure)
+{
+    return figure ? (double)summary_per_run(summary, figure->definition, figure->value) : NAN;
+}
 
 double dossier_total(const struct dossier *dossier, const char *quantity)
 {
     for (guint i = 0; i < dossier->summaries->len; i++) {
         const struct figure *figure = summary_figure(dossier->summaries->pdata[i], quantity);
         if (figure && !isnan(figure->value) && !figure_is_inflated(figure))
-            return (double)figure->value;
+            return total_of_a_run(dossier->summaries->pdata[i], figure);
     }
     return NAN;
 }
@@ -44,7 +52,8 @@ struct error *dossier_create(GPtrArray *summaries, struct dossier **ret)
     dossier->clock_rate = rate > 0 ? rate : TYPICAL_CLOCK_RATE;
     for (guint i = 0; i < summaries->len; i++) {
         const struct figure *time = summary_figure(summaries->pdata[i], "time.cpu");
-        dossier->most_seconds = fmin(dossier->most_seconds, time ? (double)time->value : NAN);
+        dossier->most_seconds =
+            fmin(dossier->most_seconds, total_of_a_run(summaries->pdata[i], time));
     }
     TRY(estimate_time(dossier));
     if (!dossier->is_timed)
@@ -107,7 +116,7 @@ double dossier_row(const struct dossier *dossier, const struct grouping *groupin
         g_autofree char *name = row_name(grouping, row);
         const double *value = g_hash_table_lookup(table, name);
         if (g_hash_table_size(table))
-            return value ? *value : 0;
+            return value ? (double)summary_per_run(summary, figure->definition, *value) : 0;
     }
     return NAN;
 }

@@ -1,4 +1,5 @@
-/* Results of one program, read together: what one lacks, another may have. */
+/* Results of one program, read together: what one lacks, another may have. All values
+ * are those of one run, however often each result repeated it. */
 #pragma once
 
 #include "analysis/breakdown.h"

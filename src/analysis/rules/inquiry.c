@@ -1,6 +1,7 @@
 #include "analysis/rules/inquiry.h"
 
 #include "analysis/call_graph.h"
+#include "analysis/repeats.h"
 #include "analysis/rules/peers.h"
 
 #include <math.h>
@@ -25,6 +26,17 @@ static void forget_rule(struct inquiry *inquiry)
     g_clear_pointer(&inquiry->executions, foci_destroy);
     g_clear_pointer(&inquiry->cpu_times, foci_destroy);
     g_clear_pointer(&inquiry->works, g_hash_table_unref);
+}
+
+unsigned inquiry_runs_in_row(const struct inquiry *inquiry)
+{
+    return inquiry->grouping->is_within_run ? 1 : inquiry->summary->repeats;
+}
+
+/* How many rows stand for the same thing, each in its own repeat. */
+static unsigned copies_of_row(const struct inquiry *inquiry)
+{
+    return inquiry->summary->repeats / inquiry_runs_in_row(inquiry);
 }
 
 void release_inquiry(struct inquiry *inquiry)
@@ -97,6 +109,7 @@ struct error *inquiry_find_rows(struct inquiry *inquiry, double total_gain, bool
     uint32_t minus = weight_find(result, rule->minus ?: "");
     long double total = result_quantity(result, weight)->total -
                         (minus ? result_quantity(result, minus)->total : 0);
+    total /= copies_of_row(inquiry);
     long double heaviest;
     TRY(weigh_heaviest_row(inquiry, weight, &heaviest));
     *ret = may_be_enough(inquiry, total_gain * (double)(heaviest / total));
@@ -131,10 +144,15 @@ struct error *inquiry_find_rows(struct inquiry *inquiry, double total_gain, bool
 
 bool inquiry_admits(const struct inquiry *inquiry, const struct row *row)
 {
+    const struct result *result = inquiry->summary->result;
+    if (copies_of_row(inquiry) > 1 &&
+        !run_is_in_first_repeat(
+            result, result_process(result, result_process_in(result, row->place.scope))->run))
+        return false;
     if (!inquiry->foci)
         return true;
     const struct focus *focus = foci_find(inquiry->foci, &row->key);
-    return focus && focus->rank < rows_considered(inquiry->rule);
+    return focus && focus->rank / copies_of_row(inquiry) < rows_considered(inquiry->rule);
 }
 
 struct worth inquiry_weigh(const struct inquiry *inquiry, const struct row *row, double gain)

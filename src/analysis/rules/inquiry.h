@@ -34,7 +34,11 @@ bool inquiry_begin(struct inquiry *inquiry, const struct rule *rule);
  * row's part of it can be worth a look. */
 MUST_CHECK struct error *inquiry_find_rows(struct inquiry *inquiry, double total_gain, bool *ret);
 
-/* Whether a row is among those that the rule is tried on. */
+/* How many repeats of the program a row's sums are of. */
+unsigned inquiry_runs_in_row(const struct inquiry *inquiry);
+
+/* Whether a row is among those that the rule is tried on. Of rows that each repeat has for itself,
+ * such as threads, only the first repeat's are. */
 bool inquiry_admits(const struct inquiry *inquiry, const struct row *row);
 
 struct worth {

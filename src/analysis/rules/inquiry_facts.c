@@ -94,7 +94,7 @@ static double count_working_threads(const struct inquiry *inquiry, const struct 
         if (thread && thread->weight >= least)
             g_hash_table_add(working, (void *)thread);
     }
-    return g_hash_table_size(working);
+    return (double)g_hash_table_size(working) / inquiry_runs_in_row(inquiry);
 }
 
 static double row_fact(const struct inquiry *inquiry, const struct row *row,
@@ -129,7 +129,7 @@ static double row_fact(const struct inquiry *inquiry, const struct row *row,
     case FACT_ROW_INCLUSIVE: {
         const struct focus *below =
             inquiry->inclusive ? foci_find(inquiry->inclusive, &row->key) : NULL;
-        return below ? (double)below->weight : NAN;
+        return below ? (double)below->weight / inquiry_runs_in_row(inquiry) : NAN;
     }
     default:
         return peer_fact(inquiry, focus, fact);
@@ -143,9 +143,9 @@ double inquiry_number(const struct inquiry *inquiry, const struct row *row, enum
     if (fact == FACT_RUN_CLOCK)
         return inquiry->dossier->clock_rate;
     if (fact == FACT_RUN_THREADS)
-        return inquiry->summary->result->threads->len - 1;
+        return (inquiry->summary->result->threads->len - 1.0) / inquiry->summary->repeats;
     if (fact == FACT_RUN_PROCESSES)
-        return inquiry->summary->result->processes->len - 1;
+        return (inquiry->summary->result->processes->len - 1.0) / inquiry->summary->repeats;
     if (fact == FACT_PEERS_EXCESS && inquiry->summary->result->threads->len <= 2)
         return 0; /* which spares a look at the rows of a single thread */
     const struct focus *focus = row && inquiry->foci ? foci_find(inquiry->foci, &row->key) : NULL;

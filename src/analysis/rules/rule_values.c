@@ -1,6 +1,7 @@
 #include "analysis/rules/rule_values.h"
 
 #include "analysis/gaps.h"
+#include "analysis/repeats.h"
 #include "analysis/rules/inquiry.h"
 
 #include <math.h>
@@ -217,11 +218,19 @@ static double own_value_of(const struct rule_values *values, const char *input)
         struct provenance provenance = provenance_of(evidence, &origin);
         return provenance.origin == ORIGIN_SCALED ? provenance.running_percent : 100;
     }
-    if (origin.figure)
-        return fact == FACT_TOTAL ? (double)origin.figure->value
-                                  : *value_of_column(values, origin.figure->name);
+    /* Advice is about one run. */
+    bool needs_mean = evidence->inquiry && (fact == FACT_TOTAL || !values->subject.row ||
+                                            !values->subject.rows->grouping->is_within_run);
+    if (origin.figure) {
+        long double value = fact == FACT_TOTAL ? origin.figure->value
+                                               : *value_of_column(values, origin.figure->name);
+        return (double)(needs_mean
+                            ? summary_per_run(evidence->summary, origin.figure->definition, value)
+                            : value);
+    }
     const struct scaled_count *counts = fact == FACT_TOTAL ? evidence->counts : values->counts;
-    return (double)meaning_evaluate(origin.meaning, counts, evidence->is_system_wide).value;
+    return (double)meaning_evaluate(origin.meaning, counts, evidence->is_system_wide).value /
+           (needs_mean ? evidence->summary->repeats : 1);
 }
 
 /* Advice takes from the program's other results what this one lacks, or has only with the engine's
