@@ -1,6 +1,7 @@
 #include "export/export.h"
 
 #include "analysis/call_graph.h"
+#include "analysis/repeats.h"
 #include "base/suggest.h"
 
 #include <math.h>
@@ -17,15 +18,24 @@ struct error *export_format_find(const char *name, report_writer **ret)
     return NULL;
 }
 
-/* A metric's rows are fractions, which would be rounded; so it gives way to the quantities in it.
- */
+/* Not of coverage's flags, whose differences may all be 0. */
+static bool is_sum_of_counts(const struct summary *summary, const struct definition *metric)
+{
+    return metric->traits & TRAIT_ADDITIVE && !metric->unit &&
+           !definition_has_flags(summary->definitions, metric);
+}
+
+/* But for sums of counts, a metric's rows are fractions, which would be rounded; so it gives way to
+ * the quantities in it. */
 static void list_quantities(const struct report *report, GStringChunk *strings, struct names *ret)
 {
     const struct summary *summary = report->summary;
     SCOPED(names) struct names columns = report_columns(report, false, strings);
     FOR_EACH_NAME (name, names_of(columns)) {
         const struct figure *figure = summary_figure(summary, name);
-        if (figure && figure->definition->kind == DEFINITION_QUANTITY && !isnan(figure->value))
+        if (figure && !isnan(figure->value) &&
+            (figure->definition->kind == DEFINITION_QUANTITY ||
+             is_sum_of_counts(summary, figure->definition)))
             names_add_once(ret, name);
     }
     FOR_EACH_NAME (name, names_of(names_count(*ret) ? (struct names){ 0 } : columns)) {

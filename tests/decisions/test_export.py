@@ -39,6 +39,15 @@ def test_known_answers(assay, count):
     assert "does not add up" in done.stderr
 
 
+def test_page_faults_are_exported(assay, tree):
+    result = assay.record("traps", tree).result
+    figures = assay.report(result)["metrics"]
+    profiles = json.loads(export(assay, result, "speedscope").read_text())["profiles"]
+    sums = {it["name"].split()[0]: sum(it["weights"]) for it in profiles}
+    assert sums["faults"] == figures["faults"]["value"] > 0
+    assert sums["traps"] == figures["traps"]["value"]
+
+
 def test_pprof_names_the_program(assay, tree):
     profile = export(assay, assay.record("count", tree).result, "pprof")
     assert f"File: {tree.name}\n" in readers.run("go", "tool", "pprof", "-top", profile)
