@@ -67,7 +67,10 @@ struct error *command_annotate(const struct options *options, int *ret)
     TRY(report_check_columns(&report, all->columns));
     struct annotation_view view = { options->shows_source || !options->shows_code,
                                     options->shows_code || !options->shows_source,
-                                    *report.columns != NULL, MAX(report.limit, 0) };
+                                    *report.columns != NULL,
+                                    MAX(report.limit, 0),
+                                    !names_count(options->functions),
+                                    context };
     if (as_json)
         json_write_document(json_from_annotations(all, &view), stdout);
     else

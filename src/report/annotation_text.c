@@ -11,12 +11,15 @@ enum {
     GAP = 2,
     SHARE_WIDTH = 7,
     MIN_TEXT_ROOM = 48,
-    TAB_WIDTH = 8
+    TAB_WIDTH = 8,
+    WARM_PERCENT = 2, /* of the largest value in its column keeps a line in an abridged text */
 };
 
 struct writer {
     struct page page;
     const struct annotations *all;
+    const struct annotation_view *view;
+    bool has_left_out;
     const struct annotation *function;
     GArray *ends; /* int: where each column that fits ends */
     bool has_shares;
@@ -125,18 +128,71 @@ static void write_title(struct writer *writer, const char *title)
     page_end_line(&writer->page);
 }
 
+static const struct annotated_values *values_of_line(const GArray *lines, guint index)
+{
+    return &g_array_index(lines, struct annotated_line, index).values;
+}
+
+static const struct annotated_values *values_of_instruction(const GArray *instructions, guint index)
+{
+    return &g_array_index(instructions, struct annotated_instruction, index).values;
+}
+
+typedef const struct annotated_values *values_getter(const GArray *rows, guint index);
+
+static long double value_at(const struct annotated_values *values, guint column)
+{
+    return values->of_column ? values->of_column[column] : 0;
+}
+
+/* Which lines or instructions to show, for g_free. A call counts with what it called. */
+static bool *choose_rows(struct writer *writer, const GArray *rows, values_getter *get)
+{
+    guint context = MIN(writer->view->context, rows->len);
+    bool *is_shown = g_new0(bool, rows->len + 1), has_any = false;
+    for (guint column = 0; writer->view->is_abridged && column < writer->ends->len; column++) {
+        if (column > 0 && !g_str_has_suffix(definition_at(writer, column)->name, INCLUSIVE_SUFFIX))
+            continue;
+        long double largest = 0;
+        for (guint i = 0; i < rows->len; i++)
+            largest = fmaxl(largest, value_at(get(rows, i), column));
+        has_any |= largest > 0;
+        for (guint i = 0; largest > 0 && i < rows->len; i++) {
+            guint first = MAX(i, context) - context;
+            if (100 * value_at(get(rows, i), column) >= WARM_PERCENT * largest)
+                memset(is_shown + first, true, MIN(i + context + 1, rows->len) - first);
+        }
+    }
+    for (guint i = 0; i < rows->len; i++) {
+        /* The sign of a gap would take the room of a single row. */
+        is_shown[i] |= !has_any || (i > 0 && is_shown[i - 1] && is_shown[i + 1]);
+        writer->has_left_out |= !is_shown[i];
+    }
+    return is_shown;
+}
+
+static void write_gap(struct writer *writer)
+{
+    page_move_to(&writer->page, writer->text_start);
+    page_write(&writer->page, STYLE_FAINT, "  ...");
+    page_end_line(&writer->page);
+}
+
 static void write_source(struct writer *writer)
 {
     const GArray *lines = writer->function->lines;
+    g_autofree bool *is_shown = choose_rows(writer, lines, values_of_line);
+    const struct annotated_line *last = NULL;
     for (guint i = 0; i < lines->len; i++) {
         const struct annotated_line *line = &g_array_index(lines, struct annotated_line, i);
-        if (i == 0 || !g_str_equal(line->file, line[-1].file)) {
+        bool starts_file = !last || !g_str_equal(line->file, last->file);
+        if (!is_shown[i])
+            continue;
+        if (starts_file)
             write_title(writer, line->file);
-        } else if (line->text && line->number > line[-1].number + 1) {
-            page_move_to(&writer->page, writer->text_start);
-            page_write(&writer->page, STYLE_FAINT, "  ...");
-            page_end_line(&writer->page);
-        }
+        else if (line->text && line->number > last->number + 1)
+            write_gap(writer);
+        last = line;
         g_autofree char *text = without_tabs(line->text ?: "");
         write_numbers(writer, &line->values);
         page_write(&writer->page, style_of(&line->values), "%5" PRIu32 "%s%s", line->number,
@@ -164,13 +220,21 @@ static void write_place(struct writer *writer, const struct annotated_instructio
 static void write_code(struct writer *writer)
 {
     const GArray *instructions = writer->function->instructions;
+    g_autofree bool *is_shown = choose_rows(writer, instructions, values_of_instruction);
+    const struct annotated_instruction *last = NULL;
     for (guint i = 0; i < instructions->len; i++) {
         const struct annotated_instruction *it =
             &g_array_index(instructions, struct annotated_instruction, i);
-        if (i == 0)
+        if (!is_shown[i])
+            continue;
+        bool follows = last && last + 1 == it;
+        if (!last)
             write_title(writer, "instructions");
+        else if (!follows)
+            write_gap(writer);
+        last = it;
         if (it->file &&
-            (i == 0 || it->line != it[-1].line || g_strcmp0(it->file, it[-1].file) != 0))
+            (!follows || it->line != it[-1].line || g_strcmp0(it->file, it[-1].file) != 0))
             write_place(writer, it);
         write_numbers(writer, &it->values);
         page_write(&writer->page, style_of(&it->values), "%c %" PRIx64 "%s%s",
@@ -211,7 +275,7 @@ void annotations_write_text(const struct annotations *all, const struct annotati
                             FILE *out)
 {
     g_autoptr(GArray) ends = g_array_new(false, false, sizeof(int));
-    struct writer writer = { page_create(out), all, .ends = ends };
+    struct writer writer = { page_create(out), all, view, .ends = ends };
     guint count = MIN(all->functions->len, view->limit ?: G_MAXUINT);
     for (guint i = 0; i < count; i++) {
         writer.function = all->functions->pdata[i];
@@ -226,6 +290,14 @@ void annotations_write_text(const struct annotations *all, const struct annotati
     page_write(&writer.page, STYLE_FAINT, "> has %d%% or more of its function%s", HOT_PERCENT,
                view->has_code ? "; * is the target of a jump" : "");
     page_end_line(&writer.page);
+    if (writer.has_left_out)
+        page_wrap(&writer.page, STYLE_FAINT, 0,
+                  "Parts with little or nothing are left out; --function NAME shows all of one.");
+    if (all->columns->summary->repeats > 1) {
+        page_write(&writer.page, STYLE_FAINT, "Values are sums of %u runs.",
+                   all->columns->summary->repeats);
+        page_end_line(&writer.page);
+    }
     page_write_footnotes(&writer.page);
     release_page(&writer.page);
 }

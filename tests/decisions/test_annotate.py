@@ -43,6 +43,27 @@ def test_known_answers(assay, count):
     assert re.search(r"call 0x\w+ <steady>", text)
 
 
+def test_without_a_name_only_the_hot_parts_are_shown(assay, compile_program):
+    cold = "".join(f"cell = {100 + n}; /* cold {n} */\n" for n in range(20))
+    program = compile_program(
+        f"volatile int cell;\nint main(void) {{\n{cold}"
+        f"for (int i = 0; i < 1000000; i++) cell++; /* hot */\n{cold}}}\n"
+    )
+    result = assay.record("count", program, options=["--exact", "--repeat", 2]).result
+
+    def shown(*options):
+        text = assay("annotate", result, "--limit", 1, *options).stdout
+        assert "Values are sums of 2 runs." in text
+        return re.findall(r"/\* (?:cold )?(\w+) \*/", text), text
+
+    marks, text = shown("--source")
+    assert marks == ["17", "18", "19", "hot", "0", "1", "2"] and "left out" in text
+    assert shown("--source", "--context", 0)[0] == ["hot"]
+    assert shown("--disassembly")[1].count("\n") < 40
+    marks, text = shown("--source", "--function", "main")
+    assert len(marks) == 41 and "left out" not in text
+
+
 def test_instructions_are_those_of_objdump(assay, tree):
     main = annotate(assay, assay.record("count", tree).result, "main")
     listing = subprocess.check_output(
