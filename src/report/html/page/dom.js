@@ -7,6 +7,7 @@
 
 // eslint-disable-next-line no-control-regex
 const UNPRINTABLE = /[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const LONG_NAME = 60;
 
 /**
  * Spells out control characters, and those that would reorder the text around them.
@@ -15,6 +16,22 @@ const UNPRINTABLE = /[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 export function printable(text) {
   return text.replace(UNPRINTABLE, (it) =>
     (it > '\xff' ? '\\u' : '\\x') + it.charCodeAt(0).toString(16).padStart(2, '0'));
+}
+
+/**
+ * A long name without its template arguments, which would push the function's own out of sight.
+ * @type {(name: string) => string}
+ */
+export function withoutTemplates(name) {
+  if (name.length <= LONG_NAME) return name;
+  let depth = 0;
+  const outer = name.replace(/operator[<>=-]+|->|[<>]|[^]/g, (token) => {
+    if (token === '<') return depth++ ? '' : '<…';
+    if (token === '>' && depth) depth--;
+    return depth ? '' : token;
+  });
+  // Rust's <Type as Trait>::method has its type there.
+  return depth || name.startsWith('<') ? name : outer;
 }
 
 /** @type {(parent: Element, ...children: (Child | Child[])[]) => void} */

@@ -1,5 +1,7 @@
 // A table that sorts, searches and is walked with keys. Only the rows on show become elements.
-import { button, el, fill, onKeys, printable, searchBox, whenShown } from './dom.js';
+import {
+  button, el, fill, onKeys, printable, searchBox, whenShown, withoutTemplates,
+} from './dom.js';
 import { counted, full } from './numbers.js';
 import { Notes } from './provenance.js';
 
@@ -226,10 +228,11 @@ function lineOf(spec, longestBars, row) {
   return el('tr', { tabindex: '-1', class: classes.filter(Boolean).join(' ') },
     spec.columns.map((column, index) => {
       const text = textOf(column, row);
+      const shown = column.kind === 'name' ? withoutTemplates(text) : text;
       const cell = el('td', {
         class: (column.kind || 'number') + (column.tone ? ` ${column.tone(row)}` : ''),
         title: column.tip ? column.tip(row) : column.kind && text.length > 24 && text,
-      }, href && !index ? el('a', { href, tabindex: '-1' }, text) : text);
+      }, href && !index ? el('a', { href, tabindex: '-1' }, shown) : shown);
       if (column.bar && longestBars[index]) {
         cell.classList.add('bar');
         cell.style.setProperty('--share', `${100 * (column.bar(row) || 0) / longestBars[index]}%`);

@@ -175,10 +175,11 @@ function gateCard(gate) {
 /** @type {(name: string, change: Change) => string} */
 function headline(name, change) {
   const [old, now] = [change.old, change.new].map((it) => inUnit(it, change.unit));
+  const unit = change.unit === 'seconds' ? ' s' : '';
   const noise = noiseWord(change) && `${noiseWord(change)} the noise`;
   return difference(change)
-    ? [`${name}: ${old} to ${now}`, growthText(change), noise].filter(Boolean).join(', ')
-    : `${name}: ${old}, unchanged`;
+    ? [`${name}: ${old} to ${now}${unit}`, growthText(change), noise].filter(Boolean).join(', ')
+    : `${name}: ${old}${unit}, unchanged`;
 }
 
 /** @param {DiffData} data */

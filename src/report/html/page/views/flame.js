@@ -1,6 +1,8 @@
 // The flame graph, root first. A result without stacks has one of modules and their functions.
 import { nameOf, tableOf } from '../data.js';
-import { button, card, chooser, el, fill, onKeys, remark, searchBox } from '../dom.js';
+import {
+  button, card, chooser, el, fill, onKeys, remark, searchBox, withoutTemplates,
+} from '../dom.js';
 import { percent, shareOf, withUnit } from '../numbers.js';
 import { Notes } from '../provenance.js';
 import { heading } from '../shell.js';
@@ -139,7 +141,7 @@ class FlameGraph {
     const step = this.stacks.frames[frame][1];
     const [name, module] = this.stacks.steps[step];
     const box = el('span', { class: this.tones.get(module) || 'tone-7', 'data-frame': `${frame}` },
-      width >= MIN_NAMED_WIDTH && name);
+      width >= MIN_NAMED_WIDTH && withoutTemplates(name));
     box.style.setProperty('--shade', `${step % SHADES}`);
     box.classList.toggle('match', Boolean(this.matches[step]));
     Object.assign(box.style, { left: `${left}%`, width: `${width}%` });
