@@ -53,9 +53,24 @@ static char *find_holder(const struct result *result, const struct name_pattern 
         const GArray *lines = result_module(result, module)->lines;
         for (guint i = 0; lines && i < lines->len; i++) {
             const struct span *line = &g_array_index(lines, struct span, i);
-            if (line->inlined && name_pattern_matches(pattern, line->inlined))
+            /* Debug information has no scopes in the name of a static function. */
+            if (line->inlined && (name_pattern_matches(pattern, line->inlined) ||
+                                  g_str_equal(pattern->identifier, line->inlined)))
                 return function_name(result, module, line->start, DEMANGLE_NAME);
         }
+    }
+    return NULL;
+}
+
+/* The whole name of a function that lacks only its scopes, or a pattern if that has template
+ * arguments. For g_free. */
+static char *find_in_a_scope(const char *name, const GPtrArray *names)
+{
+    g_autofree char *tail = g_strconcat("::", name, NULL);
+    for (guint i = 0; i < names->len; i++) {
+        const char *whole = names->pdata[i];
+        if (g_str_has_suffix(whole, tail))
+            return strchr(whole, '<') ? g_strconcat("*", tail, NULL) : g_strdup(whole);
     }
     return NULL;
 }
@@ -65,8 +80,9 @@ static struct error *explain_absence(struct result *result, const struct name_pa
 {
     TRY(result_open_lines(result, LINES_STORED));
     g_autofree char *holder = find_holder(result, pattern);
+    g_autofree char *scoped = find_in_a_scope(pattern->text, names);
     g_ptr_array_add(names, NULL);
-    const char *meant = suggest(pattern->text, (const char *const *)names->pdata);
+    const char *meant = scoped ?: suggest(pattern->text, (const char *const *)names->pdata);
     g_autofree char *remedy =
         holder  ? g_strdup_printf("it was inlined into '%s'; name that", holder)
         : meant ? g_strdup_printf("did you mean '%s'?", meant)

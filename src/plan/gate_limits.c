@@ -41,9 +41,28 @@ static struct error *parse_amount(const char *typed, struct limit *limit)
     static const struct {
         const char *name;
         long double times, over;
-    } units[] = { { "", 1, 1 },     { "%", 1, 1 },    { "k", 1e3, 1 }, { "M", 1e6, 1 },
-                  { "G", 1e9, 1 },  { "T", 1e12, 1 }, { "s", 1, 1 },   { "ms", 1, 1e3 },
-                  { "us", 1, 1e6 }, { "ns", 1, 1e9 } };
+        const char *unit;
+    } units[] = {
+        { "", 1, 1 },
+        { "%", 1, 1 },
+        { "k", 1e3, 1 },
+        { "M", 1e6, 1 },
+        { "G", 1e9, 1 },
+        { "T", 1e12, 1 },
+        { "s", 1, 1, "seconds" },
+        { "ms", 1, 1e3, "seconds" },
+        { "us", 1, 1e6, "seconds" },
+        { "ns", 1, 1e9, "seconds" },
+        { "B", 1, 1, "bytes" },
+        { "kB", 1e3, 1, "bytes" },
+        { "MB", 1e6, 1, "bytes" },
+        { "GB", 1e9, 1, "bytes" },
+        { "TB", 1e12, 1, "bytes" },
+        { "KiB", 0x1p10, 1, "bytes" },
+        { "MiB", 0x1p20, 1, "bytes" },
+        { "GiB", 0x1p30, 1, "bytes" },
+        { "TiB", 0x1p40, 1, "bytes" },
+    };
     g_autoptr(GString) number = g_string_new(typed);
     FOR_EACH_NAME (filler, ((const char *const[]){ " ", "\t", "_", "\u00a0", "\u202f", NULL }))
         g_string_replace(number, filler, "", 0);
@@ -57,7 +76,8 @@ static struct error *parse_amount(const char *typed, struct limit *limit)
         return error_create(forms, "'%s' is not an amount, in the limit '%s'", typed, limit->text);
     bool has_sign = sign == '+' || sign == '-';
     limit->kind = *end == '%' ? LIMIT_PERCENT : has_sign ? LIMIT_CHANGE : LIMIT_VALUE;
-    limit->is_time = g_str_has_suffix(units[unit].name, "s");
+    limit->unit = units[unit].unit;
+    limit->has_prefix = !limit->unit && units[unit].times > 1;
     limit->amount = amount * units[unit].times / units[unit].over;
     if (limit->kind == LIMIT_PERCENT && !has_sign && !limit->is_upper)
         limit->amount = -limit->amount;
@@ -66,7 +86,8 @@ static struct error *parse_amount(const char *typed, struct limit *limit)
 
 static void parse_place(const char *place, struct limit *limit)
 {
-    FOR_EACH_NAME (kind, ((const char *const[]){ "function", "region", "module", NULL })) {
+    FOR_EACH_NAME (kind, ((const char *const[]){ "function", "region", "module", "syscall", "data",
+                                                 "thread", "process", NULL })) {
         size_t length = strlen(kind);
         if (!limit->grouping && g_ascii_strncasecmp(place, kind, length) == 0 &&
             place[length] == ':' && place[length + 1] != ':') {
@@ -101,7 +122,7 @@ struct error *limits_add(GArray *limits, const char *text, bool is_upper)
 {
     /* A comma separates limits only after an amount: C++ names and numbers have commas too. */
     g_auto(GStrv) parts = g_regex_split_simple(
-        "=[-+ ]*[\\d.][\\d.,_ ]*[%a-zA-Z]{0,2}\\K *[,;] *(?=[a-zA-Z])", text, G_REGEX_RAW, 0);
+        "=[-+ ]*[\\d.][\\d.,_ ]*[%a-zA-Z]{0,3}\\K *[,;] *(?=[a-zA-Z])", text, G_REGEX_RAW, 0);
     if (!*parts)
         return error_create(forms, "a limit is empty");
     for (char **part = parts; *part; part++)

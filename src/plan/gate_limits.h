@@ -16,7 +16,9 @@ struct limit {
     char *quantity;
     char *place;          /* NULL for the total */
     const char *grouping; /* what kind of place that is, or NULL if the user did not say */
-    bool is_upper, is_time;
+    bool is_upper;
+    const char *unit; /* "seconds" or "bytes", if the amount says so; or NULL */
+    bool has_prefix;  /* k, M, G or T alone */
     enum limit_kind kind;
     long double amount; /* negative for a fall */
 };

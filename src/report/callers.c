@@ -22,7 +22,7 @@ static void write_name(struct page *page, const struct call_graph *graph,
 {
     SCOPED(description) struct description name = call_graph_describe(graph, node, DEMANGLE_NAME);
     page_move_to(page, MAX(start, page->column + 1));
-    page_write_fitted(page, style, MAX(page->width - page->column, 1), name.fields[0].text);
+    page_write_name(page, style, MAX(page->width - page->column, 1), name.fields[0].text);
     page_end_line(page);
 }
 

@@ -353,6 +353,31 @@ static bool tells_of_change(const struct row_change *row, const GArray *further)
            !(isnan(change->values[OLD]) && isnan(change->values[NEW]));
 }
 
+/* In text, a call needs the module's room, and a stack goes by its innermost function, with its
+ * callers beneath. */
+static void add_names(const struct writer *writer, struct grid *table,
+                      const struct row_changes *rows, const struct row_change *row)
+{
+    enum side side = row->rows[NEW] ? NEW : OLD;
+    SCOPED(description) struct description stack = { 0 };
+    if (!writer->is_markdown && rows->grouping->steps)
+        stack = breakdown_describe(rows->sides[side], row->rows[side], DEMANGLE_NAME);
+    grid_add(table, stack.fields[1].text ?: row->identity.name);
+    grid_add(table,
+             !writer->is_markdown && rows->grouping->is_by_call ? NULL : row->identity.module);
+    grid_add_remark(table, stack.remark);
+}
+
+/* Beside the functions, a call is news only if it is made more or less often. The others repeat
+ * their callees' inclusive changes, all the way from the program's start. */
+static bool is_same_call(const struct writer *writer, const struct row_changes *rows,
+                         const struct row_change *row)
+{
+    guint calls = find_column(rows, "calls", "");
+    return rows->grouping->is_by_call && rows->grouping != writer->diff->report->grouping &&
+           calls && size_of_change(row, calls) == 0;
+}
+
 static void write_rows(struct writer *writer, const struct row_changes *rows, guint limit,
                        guint fewest)
 {
@@ -363,6 +388,8 @@ static void write_rows(struct writer *writer, const struct row_changes *rows, gu
     g_autofree char *numbers = g_strnfill(4 + further->len, 'n');
     g_autofree char *kinds = g_strconcat(numbers, "wuu", NULL);
     SCOPED(grid) struct grid table = grid_create(kinds);
+    table.has_functions =
+        grouping_names_functions(rows->grouping) && !(writer->is_markdown && rows->grouping->steps);
     add_headings(&table, (const char *const[]){ "old", "new", "change", "%", NULL });
     for (guint i = 0; i < further->len; i++) {
         const struct definition *it =
@@ -379,7 +406,7 @@ static void write_rows(struct writer *writer, const struct row_changes *rows, gu
     for (guint i = 0; i < rows->rows->len; i++) {
         const struct row_change *row = rows->rows->pdata[i];
         const struct change *change = &row->changes[0];
-        if (!tells_of_change(row, further))
+        if (!tells_of_change(row, further) || is_same_call(writer, rows, row))
             continue;
         bool is_trifle =
             size_of_change(row, 0) < least && grid_row_count(&table) >= ROWS_ALWAYS_SHOWN;
@@ -406,8 +433,7 @@ static void write_rows(struct writer *writer, const struct row_changes *rows, gu
             grid_add(&table, text);
         }
         grid_add(&table, noise_word(change));
-        grid_add(&table, row->identity.name);
-        grid_add(&table, row->identity.module);
+        add_names(writer, &table, rows, row);
     }
     if (grid_row_count(&table) < fewest)
         return;

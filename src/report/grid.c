@@ -1,21 +1,25 @@
 #include "report/grid.h"
 
 #include "base/text.h"
+#include "report/short_name.h"
 
 enum {
     GAP = 2,
+    REMARK_INDENT = 6,
     MIN_NAME_WIDTH = 10,
     MAX_MARKDOWN_NAME = 120
 };
 
 struct grid grid_create(const char *kinds)
 {
-    return (struct grid){ kinds, g_ptr_array_new_with_free_func(g_free) };
+    return (struct grid){ kinds, g_ptr_array_new_with_free_func(g_free),
+                          g_ptr_array_new_with_free_func(g_free) };
 }
 
 void release_grid(struct grid *grid)
 {
     g_ptr_array_unref(grid->cells);
+    g_ptr_array_unref(grid->remarks);
 }
 
 void grid_add(struct grid *grid, const char *text)
@@ -28,9 +32,21 @@ guint grid_row_count(const struct grid *grid)
     return grid->cells->len / strlen(grid->kinds) - 1;
 }
 
+void grid_add_remark(struct grid *grid, const char *text)
+{
+    g_ptr_array_set_size(grid->remarks, (int)grid_row_count(grid));
+    g_ptr_array_add(grid->remarks, g_strdup(text));
+}
+
 static const char *cell(const struct grid *grid, guint row, guint column)
 {
     return grid->cells->pdata[row * strlen(grid->kinds) + column];
+}
+
+static char *fit_cell(const struct grid *grid, guint row, guint column, size_t width)
+{
+    bool is_function = grid->has_functions && column == strcspn(grid->kinds, "u");
+    return (is_function ? name_fit : text_fit)(cell(grid, row, column), width);
 }
 
 /* 0 for a column that is left out. */
@@ -92,10 +108,15 @@ void grid_write_text(const struct grid *grid, struct page *page)
                 page_write_right(page, style, end, text);
             } else {
                 page_move_to(page, end - widths[column]);
-                page_write_fitted(page, style, widths[column], text);
+                g_autofree char *fitted = fit_cell(grid, row, column, widths[column]);
+                page_write(page, style, "%s", fitted);
             }
         }
         page_end_line(page);
+        if (row < grid->remarks->len && grid->remarks->pdata[row]) {
+            page_move_to(page, REMARK_INDENT);
+            page_wrap(page, STYLE_FAINT, REMARK_INDENT, grid->remarks->pdata[row]);
+        }
     }
 }
 
@@ -138,9 +159,9 @@ void grid_write_markdown(const struct grid *grid, FILE *out)
     g_autofree int *widths = measure_columns(grid);
     for (guint row = 0; row <= grid_row_count(grid); row++) {
         for (guint column = 0; grid->kinds[column]; column++) {
+            g_autofree char *text = fit_cell(grid, row, column, MAX_MARKDOWN_NAME);
             if (widths[column])
-                write_markdown_cell(cell(grid, row, column), row && grid->kinds[column] == 'u',
-                                    out);
+                write_markdown_cell(text, row && grid->kinds[column] == 'u', out);
         }
         fputs("|\n", out);
         for (guint column = 0; !row && grid->kinds[column]; column++) {

@@ -3,6 +3,7 @@
 #include "analysis/summary.h"
 #include "base/text.h"
 #include "report/numbers.h"
+#include "report/short_name.h"
 
 #include <stdarg.h>
 #include <sys/ioctl.h>
@@ -67,6 +68,12 @@ void page_write_right(struct page *page, enum style style, int column, const cha
 void page_write_fitted(struct page *page, enum style style, int width, const char *text)
 {
     g_autofree char *fitted = text_fit(text, MAX(width, 0));
+    page_write(page, style, "%s", fitted);
+}
+
+void page_write_name(struct page *page, enum style style, int width, const char *name)
+{
+    g_autofree char *fitted = name_fit(name, MAX(width, 0));
     page_write(page, style, "%s", fitted);
 }
 

@@ -39,6 +39,9 @@ void page_write_right(struct page *page, enum style style, int column, const cha
 /* Writes `text` in at most `width` columns. */
 void page_write_fitted(struct page *page, enum style style, int width, const char *text);
 
+/* The same for the name of a function or a call (short_name.h). */
+void page_write_name(struct page *page, enum style style, int width, const char *name);
+
 /* Fills lines with the words of `text` from where the page is, and ends the last one. Further lines
  * start at `indent`. */
 void page_wrap(struct page *page, enum style style, int indent, const char *text);

@@ -93,6 +93,9 @@ def test_relative_and_absolute_limits(assay, count):
         ("@work=10%", "@work=9,9%"),
         ("@function:work=2202", "@work=2201"),
         ("@steady=0%", "@module:rounds=0%"),
+        ("@s*=0%", "@w?r*=0%"),
+        ("@*t*=207", "@*t*=206"),  # steady and _start
+        ("@process:rounds=10%", "@thread:rounds=9%"),
     ]:
         report = diff(
             assay,
@@ -132,6 +135,50 @@ def test_what_is_missing_fails(assay, count):
     )
 
 
+def test_limits_on_bytes_and_system_calls(assay, count):
+    result = count(1000, options=["--exact"])  # two calls store 16 bytes
+    limits = "bytes.stored=16B,bytes.stored=0.0157KiB,bytes.stored=0.0157kB"
+    report = diff(assay, result, result, "--fail-above", limits, status=1)
+    assert [it["verdict"] for it in report["gate"]] == ["passed", "passed", "failed"]
+    result = count(1000, measurement="traps")
+    gate = diff(assay, result, result, "--fail-above", "syscalls@syscall:exit*=0", status=1)["gate"]
+    assert (gate[0]["verdict"], gate[0]["new"]) == ("failed", 1)
+
+
+def test_the_gate_says_what_became_of_a_function(assay, compile_program):
+    source = """namespace text { HOW int parse(int n) { return n * n / 7; } }
+        int main(int n, char **) { return text::parse(n); }"""
+    old, new = (
+        assay.record("count", compile_program(source, f"-DHOW={how}", suffix=".cc")).result
+        for how in ("__attribute__((noipa))", "static inline")
+    )
+    for other, name, hint in [
+        (old, "parse", "did you mean 'text::parse'"),
+        (new, "text::parse", "inlined into 'main'"),
+    ]:
+        gate = diff(assay, old, other, "--fail-above", f"instructions@{name}=1%", status=1)["gate"]
+        assert hint in gate[0]["reason"]
+
+
+def test_another_measurement_is_one_mismatch(assay, count):
+    old, new = count(1000, measurement="dcache"), count(1000, measurement="profile")
+    assert [it["id"] for it in diff(assay, old, new, status=1)["findings"]] == [
+        "different-measurement"
+    ]
+
+
+def test_text_has_the_calls_that_changed_and_whole_stacks(assay, count):
+    old, longer, more = (
+        count(*it, measurement="calls", options=["--paths"])
+        for it in ([1000], [1100], [1100, "-DEXTRA=extra"])
+    )
+    assert "By call" not in assay("diff", old, longer).stdout
+    calls = assay("diff", old, more).stdout.split("By call")[1]
+    assert "_start > extra" in calls and "> work" not in calls
+    stacks = assay("diff", old, longer, "--by", "stack").stdout
+    assert re.search(r"\+200 .* work +rounds\n +< _start\n", stacks)
+
+
 def test_limits_from_a_file(assay, count, tmp_path):
     old, new, gate = count(1000), count(1100), tmp_path / "gate"
     gate.write_bytes(
@@ -146,6 +193,8 @@ def test_limits_from_a_file(assay, count, tmp_path):
         ("fail-above instructions=1,000", "ambiguous"),
         ("fail-above instructions=nan", "not an amount"),
         ("fail-above instructions=5ms", "is a time"),
+        ("fail-above instructions=5MB", "is a size"),
+        ("fail-above time.wall=2m", "write a time in s"),
         ("fail-above instructions", "no amount"),
     ]:
         gate.write_text(text)
@@ -157,6 +206,7 @@ def test_limits_from_a_file(assay, count, tmp_path):
     [
         ("cpu", [], [], ["--cpu", "core2"], "count"),
         ("only", [], [], ["--only", "work"], "count"),
+        ("repeatable", [], ["--exact"], ["--repeatable", "--cpu", "x86-64"], "count"),
         ("exit_status", ["-DSTATUS=3"], [], [], "count"),
         ("model", [], ["--cpu", "core2"], ["--cpu", "core2", "--model", "l1d=16K:4"], "dcache"),
     ],
@@ -326,7 +376,7 @@ def test_call_graphs(assay, count, compile_program):
     by_call = diff(assay, old, new, "--by", "call")
     assert ("_start > work", "changed", 200) in changes(by_call, "instructions.inclusive")
     assert ("_start > extra", "new", 1) in changes(by_call, "calls")
-    assert "_start > work" in assay("diff", old, new).stdout
+    assert "_start > work" in assay("diff", old, new, "--by", "call").stdout
     assay("diff", old, new, "--fail-above", "instructions.inclusive@work=+200,calls@work=1")
 
     split = compile_program(

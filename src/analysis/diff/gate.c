@@ -1,8 +1,10 @@
 #include "analysis/diff/gate.h"
 
 #include "analysis/diff/row_changes.h"
+#include "analysis/functions.h"
 #include "base/suggest.h"
 #include "symbols/name_pattern.h"
+#include "symbols/stable_name.h"
 
 #include <math.h>
 
@@ -104,16 +106,29 @@ static bool is_named(const struct gate *gate, const struct row_changes *rows,
     return false;
 }
 
+static bool fits_wildcards(const struct gate *gate, const struct row_changes *rows,
+                           const struct row_change *row, const struct name_pattern *pattern)
+{
+    enum side side = row->rows[NEW] ? NEW : OLD;
+    const struct row_key *key = &row->rows[side]->key;
+    g_autofree char *function =
+        key->tag && g_str_equal(rows->grouping->name, "function")
+            ? function_key_name(gate->comparison->summaries[side]->result, key, DEMANGLE_NAME)
+            : NULL;
+    g_autofree char *name = stable_name(function ?: row->identity.name);
+    return key->owner && g_pattern_match_simple(pattern->text, name);
+}
+
 /* Adds up the rows that the name fits, as overloads do. Counts them for each side. */
 static struct change sum_named(const struct gate *gate, const struct row_changes *rows,
-                               const char *name, unsigned counts[SIDES])
+                               const char *name, __typeof__(is_named) *fits, unsigned counts[SIDES])
 {
     struct name_pattern pattern;
     name_pattern_init(&pattern, name);
     struct change sum = { 0 };
     for (guint i = 0; i < rows->rows->len; i++) {
         const struct row_change *row = rows->rows->pdata[i];
-        if (!is_named(gate, rows, row, &pattern))
+        if (!fits(gate, rows, row, &pattern))
             continue;
         sum.noise = hypotl(sum.noise, row->changes[0].noise);
         FOR_EACH_SIDE(side)
@@ -140,6 +155,15 @@ static bool has_region(const struct comparison *comparison, const char *name)
     return false;
 }
 
+/* "; it was inlined into ...", or the like; for g_free. */
+static char *hint_for_function(const struct gate *gate, enum side side, const char *name)
+{
+    g_autoptr(GArray) keys = g_array_new(false, false, sizeof(struct row_key));
+    g_autoptr(error_value) error =
+        functions_find(gate->comparison->summaries[side]->result, name, keys);
+    return error && error->remedy ? g_strconcat("; ", error->remedy, NULL) : NULL;
+}
+
 static struct error *find_place(const struct gate *gate, struct judgement *judgement)
 {
     const struct limit *limit = judgement->limit;
@@ -159,7 +183,10 @@ static struct error *find_place(const struct gate *gate, struct judgement *judge
     }
     const struct shared_column *column = row_changes_column(rows, 0);
     unsigned counts[SIDES] = { 0 };
-    judgement->change = sum_named(gate, rows, limit->place, counts);
+    judgement->change = sum_named(gate, rows, limit->place, is_named, counts);
+    /* A star is a wildcard only if nothing has it in its name, as operator* does. */
+    if (!counts[OLD] && !counts[NEW] && strpbrk(limit->place, "*?"))
+        judgement->change = sum_named(gate, rows, limit->place, fits_wildcards, counts);
     judgement->unit = column->of[NEW]->definition->unit;
     if (MAX(counts[OLD], counts[NEW]) > 1 && column->of[NEW]->formula &&
         !column->of[NEW]->is_additive)
@@ -173,11 +200,14 @@ static struct error *find_place(const struct gate *gate, struct judgement *judge
             continue;
         judgement->change.values[side] = NAN;
         const char *where = counts[OLD] || counts[NEW] ? side_names[side] : "old or the new";
+        g_autofree char *hint = !counts[side] && g_str_equal(by, "function")
+                                    ? hint_for_function(gate, side, limit->place)
+                                    : NULL;
         refuse(gate, judgement, GATE_MISSING,
                counts[side] ? g_strdup_printf("%s '%s' has no %s in the %s result", by,
                                               limit->place, name, where)
-                            : g_strdup_printf("there is no %s '%s' in the %s result", by,
-                                              limit->place, where));
+                            : g_strdup_printf("there is no %s '%s' in the %s result%s", by,
+                                              limit->place, where, hint ?: ""));
     }
     return NULL;
 }
@@ -207,9 +237,13 @@ static struct error *judge(const struct gate *gate, struct judgement *judgement)
     }
     if (judgement->reason)
         return NULL;
-    if (limit->is_time && g_strcmp0(judgement->unit, "seconds") != 0)
-        return error_create("leave out the unit", "'%s' is a time, but %s is not", limit->text,
-                            limit->quantity);
+    if (limit->unit && g_strcmp0(judgement->unit, limit->unit) != 0)
+        return error_create("leave out the unit", "'%s' is a %s, but %s is not", limit->text,
+                            g_str_equal(limit->unit, "bytes") ? "size" : "time", limit->quantity);
+    /* Whoever writes 2m means minutes or milliseconds. As millions, it could never fail. */
+    if (limit->has_prefix && g_strcmp0(judgement->unit, "seconds") == 0)
+        return error_create("write a time in s, ms, us or ns", "'%s' is a count, but %s is a time",
+                            limit->text, limit->quantity);
     if (!gate->comparison->is_comparable)
         refuse(gate, judgement, GATE_NOT_COMPARABLE, g_strdup("the runs cannot be compared"));
     else if (exceeds(limit, &judgement->change))

@@ -49,6 +49,13 @@ static void compare_settings(struct search *search, const struct result *old,
 {
     /* These change how well a value is known, show in its source, or are only worth a note. */
     static const char *const harmless[] = { "timed", "passes", "mean_of", "stdin", NULL };
+    /* If only one run was repeatable, that says it all. */
+    static const char *const fixed[] = {
+        "addresses",          "cpu",          "cpu_count", "cpu_id",
+        "environment_sha256", "random_bytes", "streams",   NULL
+    };
+    bool is_one_fixed =
+        !result_find_setting(old, "repeatable") != !result_find_setting(new, "repeatable");
     SCOPED(names) struct names names = { 0 };
     FOR_EACH_SIDE(side)
     {
@@ -59,7 +66,7 @@ static void compare_settings(struct search *search, const struct result *old,
     FOR_EACH_NAME (name, names_of(names)) {
         /* A run that opened no counter has no mode. */
         const char *unset = g_str_equal(name, "mode") ? "user" : NULL;
-        if (!g_strv_contains(harmless, name))
+        if (!g_strv_contains(harmless, name) && !(is_one_fixed && g_strv_contains(fixed, name)))
             require_equal(search, name, result_find_setting(old, name) ?: unset,
                           result_find_setting(new, name) ?: unset);
     }
@@ -136,8 +143,10 @@ void mismatches_find(struct comparison *comparison, const char *const *ignored)
     const struct run *before = result_run(old, 1), *now = result_run(new, 1);
     comparison->is_comparable = true;
     require_equal(&search, "measurement", before->measurement, now->measurement);
-    require_equal(&search, "source", before->source, now->source);
-    compare_settings(&search, old, new);
+    if (comparison->is_comparable) { /* or else these only follow from that */
+        require_equal(&search, "source", before->source, now->source);
+        compare_settings(&search, old, new);
+    }
     g_autofree char *old_status = g_strdup_printf("%d", status_of_runs(old));
     g_autofree char *new_status = g_strdup_printf("%d", status_of_runs(new));
     require_equal(&search, "exit_status", old_status, new_status);
