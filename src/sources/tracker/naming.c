@@ -1,12 +1,12 @@
 /* Names for the code that no ELF file describes: the kernel's, and what a JIT generates. */
 #include "base/kernel_file.h"
+#include "base/radix_sort.h"
 #include "base/text.h"
 #include "sources/tracker/state.h"
 #include "symbols/binary.h"
 #include "symbols/jitdump.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 enum {
@@ -22,25 +22,33 @@ static bool is_anchor(const struct tracker *tracker, const char *symbol, uint64_
            g_str_equal(mapping->path + strlen("[kernel.kallsyms]"), symbol);
 }
 
-/* A symbol ends where the next begins. Without the right to see them, all addresses read as 0. */
+struct kernel_symbol {
+    uint64_t address;
+    const char *name; /* NULL unless it is code */
+};
+
+/* A symbol ends where the next by address begins; those of modules are listed in no order. Without
+ * the right to see them, all addresses read as 0. */
 static void name_kernel_code(struct tracker *tracker)
 {
     bool is_anchored = tracker->request != NULL;
-    FILE *file = fopen("/proc/kallsyms", "re");
-    char line[512], previous[sizeof(line)] = "";
-    for (uint64_t start = 0; file && fgets(line, sizeof(line), file);) {
-        char *rest;
-        uint64_t address = g_ascii_strtoull(line, &rest, 16);
-        if (is_anchored && start && address > start && *previous &&
-            address_set_has_any(&tracker->kernel_addresses, start, address))
-            store_name_code(tracker->store, tracker->kernel_module, start, address, previous);
-        bool is_code = strlen(rest) > 3 && strchr("tTwW", rest[1]);
-        g_strlcpy(previous, is_code ? g_strdelimit(rest + 3, "\t\n", '\0') : "", sizeof(previous));
-        is_anchored = is_anchored || is_anchor(tracker, previous, address);
-        start = address;
+    g_autofree char *text = kernel_file_read(NULL, "/proc/kallsyms");
+    g_autoptr(GArray) symbols = g_array_new(false, false, sizeof(struct kernel_symbol));
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        struct kernel_symbol symbol = { g_ascii_strtoull(line, &line, 16) };
+        if (strlen(line) > 3 && strchr("tTwW", line[1]))
+            symbol.name = g_strdelimit(line + 3, "\t", '\0');
+        is_anchored = is_anchored || is_anchor(tracker, symbol.name ?: "", symbol.address);
+        if (symbol.address)
+            g_array_append_val(symbols, symbol);
     }
-    if (file)
-        fclose(file);
+    radix_sort(symbols->data, symbols->len, sizeof(struct kernel_symbol));
+    for (guint i = 1; is_anchored && i < symbols->len; i++) {
+        const struct kernel_symbol *it = &g_array_index(symbols, struct kernel_symbol, i - 1);
+        if (it->name && address_set_has_any(&tracker->kernel_addresses, it->address, it[1].address))
+            store_name_code(tracker->store, tracker->kernel_module, it->address, it[1].address,
+                            it->name);
+    }
 }
 
 static void name_entries(struct tracker *tracker, uint32_t module, const GArray *entries)
