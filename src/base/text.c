@@ -63,64 +63,6 @@ char *text_fit(const char *text, size_t width)
     return g_strdup_printf("%.*s...%s", (int)(head_end - printable), printable, tail);
 }
 
-/* Empties the angle brackets that are nested `depth` deep. Rust's <T as Trait> is no argument. */
-static char *without_arguments(const char *name, int depth)
-{
-    GString *out = g_string_new(NULL);
-    int level = 0, kept = 0;
-    for (const char *at = name; *at; at++) {
-        bool closes = *at == '>' && level && at[-1] != '-';
-        level -= closes;
-        kept = MIN(kept, level);
-        if (level - kept < depth)
-            g_string_append_c(out, *at);
-        level += *at == '<';
-        kept += *at == '<' && at == name;
-    }
-    if (level) /* an operator */
-        g_string_assign(out, name);
-    return g_string_free(out, false);
-}
-
-/* Rust's modules are in lower case, and its types are not. */
-static char *without_modules(const char *name)
-{
-    GString *out = g_string_new(NULL);
-    for (const char *at = name; *at;) {
-        size_t word = strspn(at, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
-        if (g_ascii_islower(*at) && g_str_has_prefix(at + word, "::") && strstr(at, ">::")) {
-            at += word + strlen("::");
-        } else {
-            g_string_append_len(out, at, (gssize)MAX(word, 1));
-            at += MAX(word, 1);
-        }
-    }
-    return g_string_free(out, false);
-}
-
-char *text_fit_symbol(const char *name, size_t width)
-{
-    g_autofree char *printable = text_printable(name);
-    if (!strstr(printable, "::"))
-        return text_fit(name, width);
-    if (*printable == '<' && text_width(printable) > width) {
-        g_autofree char *longer = printable;
-        printable = without_modules(longer);
-    }
-    for (int depth = 2; depth && text_width(printable) > width; depth--) {
-        g_autofree char *longer = printable;
-        printable = without_arguments(longer, depth);
-    }
-    bool is_scoped = *printable != '<' && text_width(printable) > width;
-    for (const char *at = printable; is_scoped && (at = strstr(at, "::"));) {
-        at += strlen("::");
-        /* A closure's name says nothing without its function's. */
-        if (text_width(at) + strlen("...") <= width && *at != '{')
-            return g_strconcat("...", at, NULL);
-    }
-    return text_fit(printable, width);
-}
-
 char *text_command(const char *const *arguments)
 {
     GString *out = g_string_new(NULL);

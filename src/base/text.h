@@ -16,9 +16,6 @@ size_t text_width(const char *printable);
 /* Printable text of at most `width` columns, with "..." in place of its middle if need be. */
 char *text_fit(const char *text, size_t width);
 
-/* The same, but a name in C++ or Rust first loses its template arguments and outer scopes. */
-char *text_fit_symbol(const char *name, size_t width);
-
 /* Arguments as one would type them to a shell. */
 char *text_command(const char *const *arguments);
 

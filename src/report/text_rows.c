@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "report/numbers.h"
+#include "report/short_name.h"
 #include "report/waiters.h"
 
 #include <math.h>
@@ -142,7 +143,8 @@ static void write_names(struct page *page, const struct layout *layout, enum sty
                         const char *name, const char *aside)
 {
     page_move_to(page, layout->name_start);
-    g_autofree char *fitted = text_fit_symbol(name, layout->name_width);
+    bool is_symbol = grouping_names_functions(layout->rows->grouping) || strstr(name, "::");
+    g_autofree char *fitted = (is_symbol ? name_fit : text_fit)(name, layout->name_width);
     page_write(page, style, "%s", fitted);
     if (is_by(layout->rows->grouping, "region")) { /* what it is in, where there is room for that */
         if (*aside && page->column + (int)strlen(" in ") + width_of(aside) <= page->width) {
@@ -154,8 +156,7 @@ static void write_names(struct page *page, const struct layout *layout, enum sty
         /* A cut would keep this mark, and lose the name. */
         bool drops_mark = width_of(aside) > layout->aside_width && g_str_has_suffix(aside, INLINED);
         g_autofree char *text = g_strndup(aside, strlen(aside) - drops_mark * strlen(INLINED));
-        g_autofree char *shorter = text_fit_symbol(text, MAX(layout->aside_width, 0));
-        page_write(page, STYLE_FAINT, "%s", shorter);
+        page_write_name(page, STYLE_FAINT, layout->aside_width, text);
     }
     page_end_line(page);
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "report/json_values.h"
 #include "report/numbers.h"
+#include "report/short_name.h"
 
 enum {
     PARTY_INDENT = 6,
@@ -53,7 +54,7 @@ static void write_stack_in_words(struct page *page, struct paths *paths, uint32_
     for (path = skip_library(paths, path); path; path = paths_at(paths, path)->caller, count++) {
         outermost = paths_name(paths, path, DEMANGLE_NAME);
         g_autofree char *name =
-            count < MAX_FRAMES_IN_WORDS ? text_fit_symbol(outermost, MAX_NAME_WIDTH) : NULL;
+            count < MAX_FRAMES_IN_WORDS ? name_fit(outermost, MAX_NAME_WIDTH) : NULL;
         if (name)
             g_string_append_printf(text, "%s%s", count ? " < " : "", name);
     }

@@ -22,8 +22,11 @@ def test_diff(assay, count, symbol, shown):
     old, new = (count(n, f'-DWORK="{symbol}"', measurement="calls") for n in (1000, 1001))
     text = assay("diff", old, new).stdout
     assert re.search(rf"\+2 .*  {re.escape(shown)} +rounds$", text, re.M), text
-    calls = assay("diff", old, new, "--by", "call").stdout
-    assert re.search(rf" _start > \S*{re.escape(shown.split('::')[-1])}$", calls, re.M), calls
+    own = re.escape(shown.split("::")[-1].removesuffix("<>"))
+    assert re.search(rf"2,004 .*{own}", assay("report", new).stdout)
+    for command in ["diff", old, new], ["report", new]:
+        calls = assay(*command, "--by", "call").stdout
+        assert re.search(rf" _start > \S*{own}", calls), calls
 
 
 @pytest.mark.parametrize("start", ["<", "a<b<(", ">>) > (", "::", "operator", "[abi:", "x > y"])
