@@ -48,6 +48,15 @@ def test_faults_of_string_instructions(assay, program):
         101, 400, 50]
 
 
+def test_a_page_faults_again_once_its_file_has_lost_it(assay, program):
+    truncates = program("truncates.c")
+    native = dict(map(str.split, subprocess.check_output([truncates], text=True).splitlines()))
+    functions = row_values(assay.measure("traps", truncates))
+    assert len(native) == 5
+    for name, faults in native.items():
+        assert functions[name]["faults.minor"] == int(faults) > 0, name
+
+
 def test_children_and_a_fatal_signal(assay):
     script = "/bin/true; kill -SEGV $$"
     result = assay.record("traps", "sh", "-c", script, status=139).result

@@ -4,6 +4,7 @@
 
 #include "engine/kernel/guest_memory.h"
 #include "engine/runtime/switch.h"
+#include "engine/runtime/traps.h"
 
 enum {
     SYSCALL_NO_RESULT = SYSCALL_RESTART - 1
@@ -13,7 +14,17 @@ struct call {
     struct thread *thread;
     long number;
     long arguments[6];
+    struct syscall_watch watch;
 };
+
+/* Marks the part of a handler that the program would also spend natively. */
+#define TIMED(call, expression)            \
+    ({                                     \
+        traps_start_clock(&(call)->watch); \
+        long result_ = (expression);       \
+        traps_stop_clock(&(call)->watch);  \
+        result_;                           \
+    })
 
 typedef long call_handler(struct call *call);
 
@@ -21,16 +32,20 @@ typedef long call_handler(struct call *call);
 long call_pass(const struct call *call);
 
 /* For a call that does not block, made under the lock: no signal gets ahead of it. */
-static inline long call_now(const struct call *call)
+static inline long call_now(struct call *call)
 {
     const long *arguments = call->arguments;
-    return sys6(call->number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
-                arguments[5]);
+    return TIMED(call, sys6(call->number, arguments[0], arguments[1], arguments[2], arguments[3],
+                            arguments[4], arguments[5]));
 }
 
 /* memory_calls.c */
 call_handler call_mmap, call_munmap, call_mprotect, call_mremap, call_madvise, call_brk;
 call_handler call_shmat, call_shmdt, call_mlockall, call_limit;
+
+/* truncation.c: a mapped page faults again once its file has lost it. */
+call_handler call_truncate;
+uint64_t truncation_inode_of(int descriptor); /* 0 unless faults are counted */
 
 /* signal_calls.c */
 call_handler call_sigaction, call_sigprocmask, call_sigreturn, call_sigaltstack, call_sigpending;

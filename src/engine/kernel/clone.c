@@ -107,7 +107,7 @@ static long fork_process(struct call *call, struct birth birth)
     birth.process = new_process(thread->process);
     thread->birth = birth;
     models_note_fork(thread);
-    long result = switch_clone(thread, call->number, call->arguments, begin_forked);
+    long result = TIMED(call, switch_clone(thread, call->number, call->arguments, begin_forked));
     if (result > 0)
         birth.process.entry->pid = (int32_t)result;
     ledger_unmap(birth.process.entry, sizeof(struct ledger_process));
@@ -140,7 +140,7 @@ static long share_memory(struct call *call, struct birth birth)
     struct thread *child = prepare_sharing(call->thread, birth);
     if (!child)
         return -EAGAIN;
-    long result = switch_clone(child, call->number, call->arguments, begin_sharing);
+    long result = TIMED(call, switch_clone(child, call->number, call->arguments, begin_sharing));
     bool is_process = !(birth.flags & CLONE_THREAD);
     if (result > 0 && is_process)
         child->process->entry->pid = (int32_t)result;

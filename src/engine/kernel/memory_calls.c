@@ -73,6 +73,8 @@ static void note_mapping(const struct call *call, struct caller *callers, uintpt
                                                              : PAGING_ALWAYS_SMALL,
         .object = mapping_object(call->thread, callers, arguments, start),
     };
+    if (!anonymous && (mapping.inode = truncation_inode_of((int)arguments[4])))
+        mapping.file_base = start - arguments[5];
     models_forget(call->thread, mapping.start, mapping.end, MEMORY_MAPPED);
     if ((arguments[2] & PROT_EXEC) && !anonymous)
         mapping.module = module_from_file(process_ledger(call->thread->process), (int)arguments[4],
@@ -109,9 +111,10 @@ static long map_at_chosen_address(struct call *call)
     size_t size = align_up(arguments[1], PAGE);
     uintptr_t address =
         loads_library(arguments) ? space_choose_for_code(size, CODE_LIBRARY) : space_choose(size);
-    long result = address ? sys(SYS_mmap, address, arguments[1], arguments[2],
-                                arguments[3] | MAP_FIXED_NOREPLACE, arguments[4], arguments[5])
-                          : -EEXIST;
+    long result =
+        address ? TIMED(call, sys(SYS_mmap, address, arguments[1], arguments[2],
+                                  arguments[3] | MAP_FIXED_NOREPLACE, arguments[4], arguments[5]))
+                : -EEXIST;
     return result == -EEXIST ? call_now(call) : result;
 }
 
@@ -135,10 +138,10 @@ long call_mmap(struct call *call)
     return result;
 }
 
-static long unmap(struct range range)
+static long unmap(struct call *call, struct range range)
 {
     zones_discard(range.start, range.end);
-    long result = sys(SYS_munmap, range.start, range.end - range.start);
+    long result = TIMED(call, sys(SYS_munmap, range.start, range.end - range.start));
     if (result == 0)
         note_unmapped(range.start, range.end);
     return result;
@@ -151,12 +154,12 @@ long call_munmap(struct call *call)
     /* Natively, nothing would be where the engine is. */
     for (struct range ours = range; first_engine_part(&ours); ours = range) {
         if (ours.start > range.start)
-            unmap((struct range){ range.start, ours.start });
+            unmap(call, (struct range){ range.start, ours.start });
         range.start = ours.end;
         if (range.start == range.end)
             return 0;
     }
-    return unmap(range);
+    return unmap(call, range);
 }
 
 long call_mprotect(struct call *call)
@@ -189,7 +192,7 @@ static long remap(struct call *call)
     long *arguments = call->arguments;
     if (!has_option(LEDGER_REPEATABLE) || arguments[3] != MREMAP_MAYMOVE)
         return call_now(call);
-    long result = sys(SYS_mremap, arguments[0], arguments[1], arguments[2], 0);
+    long result = TIMED(call, sys(SYS_mremap, arguments[0], arguments[1], arguments[2], 0));
     if (result != -ENOMEM)
         return result;
     arguments[4] = (long)space_choose(align_up(arguments[2], PAGE));
@@ -212,6 +215,7 @@ long call_mremap(struct call *call)
     long result = remap(call);
     if (sys_failed(result))
         return result;
+    moved.file_base += moved.inode ? result - arguments[0] : 0;
     moved.start = result;
     moved.end = result + align_up(arguments[2], PAGE);
     if (moved.start != old.start) {
@@ -259,7 +263,7 @@ long call_madvise(struct call *call)
     default:
         break;
     }
-    return call_pass(call);
+    return TIMED(call, call_pass(call));
 }
 
 long call_brk(struct call *call)

@@ -52,5 +52,6 @@ long call_with_path(struct call *call)
     long *path = &call->arguments[call->number != SYS_open && call->number != SYS_stat];
     if (*path && follows_links(call) && path_names_own_executable(*path))
         *path = (long)own_executable;
-    return call_pass(call);
+    bool has_flags = call->number == SYS_open || call->number == SYS_openat;
+    return has_flags && path[1] & O_TRUNC ? call_truncate(call) : call_pass(call);
 }

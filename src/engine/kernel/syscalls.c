@@ -6,7 +6,6 @@
 
 #include "engine/journal/shared.h"
 #include "engine/kernel/calls.h"
-#include "engine/runtime/traps.h"
 #include "engine/translator/zone.h"
 
 enum {
@@ -123,8 +122,10 @@ static const struct {
     [SYS_writev] = { NULL, true },
     [SYS_pwrite64] = { NULL, true },
     [SYS_pwritev] = { NULL, true },
-    [SYS_ftruncate] = { NULL, true },
-    [SYS_fallocate] = { NULL, true },
+    [SYS_truncate] = { call_truncate },
+    [SYS_ftruncate] = { call_truncate, true },
+    [SYS_fallocate] = { call_truncate, true },
+    [SYS_creat] = { call_truncate },
 };
 
 long call_pass(const struct call *call)
@@ -172,11 +173,11 @@ bool syscall_perform(struct thread *thread)
     uint64_t rcx = guest->r[RCX], r11 = guest->r[R11];
     guest->r[RCX] = guest->rip;
     guest->r[R11] = guest->flags;
-    struct syscall_watch watch = traps_before_syscall(thread, call.number);
+    call.watch = traps_before_syscall(thread, call.number);
     long result = answer(&call);
-    traps_after_syscall(thread, &watch, result == SYSCALL_NO_RESULT ? 0 : result,
+    traps_after_syscall(thread, &call.watch, result == SYSCALL_NO_RESULT ? 0 : result,
                         result == SYSCALL_RESTART,
-                        watch.counters ? faulting_buffer(&call, result) : 0);
+                        call.watch.counters ? faulting_buffer(&call, result) : 0);
     if (result == SYSCALL_RESTART) {
         guest->r[RCX] = rcx;
         guest->r[R11] = r11;

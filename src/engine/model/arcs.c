@@ -61,7 +61,7 @@ const struct arc *arc_obtain(enum ledger_arc_kind kind, uint32_t position,
                                  .callee = space_name_code(callee, callee) };
     key.number = journal_arc(&record, &key.counters);
     if (key.number == LEDGER_MAX_ARCS)
-        engine_fail("the program has more call paths than the engine can count",
+        engine_fail("the program has over 8 million call paths, which is the limit",
                     "measure its call graph without paths, or a part of it with --only", 0);
     /* The table also holds one note for each callee, under a position that no call has. */
     struct arc note_key = { callee, .position = LEDGER_NONE - 2 - record.callee.module };

@@ -38,8 +38,18 @@ struct syscall_watch traps_before_syscall(struct thread *thread, long number)
     struct syscall_watch watch = { thread_counter(thread, first), .usage = thread_usage(),
                                    .moves_bytes = moves_bytes(number) };
     watch.counters[LEDGER_SYSCALL_CALLS]++;
-    watch.started = monotonic_ns();
+    traps_start_clock(&watch);
     return watch;
+}
+
+void traps_start_clock(struct syscall_watch *watch)
+{
+    watch->started = watch->counters ? monotonic_ns() : 0;
+}
+
+void traps_stop_clock(struct syscall_watch *watch)
+{
+    watch->ended = watch->counters ? monotonic_ns() : 0;
 }
 
 void traps_after_syscall(const struct thread *thread, const struct syscall_watch *watch,
@@ -47,7 +57,7 @@ void traps_after_syscall(const struct thread *thread, const struct syscall_watch
 {
     if (!watch->counters)
         return;
-    watch->counters[LEDGER_SYSCALL_NS] += monotonic_ns() - watch->started;
+    watch->counters[LEDGER_SYSCALL_NS] += (watch->ended ?: monotonic_ns()) - watch->started;
     struct usage now = thread_usage();
     watch->counters[LEDGER_SYSCALL_CALLS] -= restarts;
     watch->counters[LEDGER_SYSCALL_ERRORS] += !restarts && sys_failed(result);

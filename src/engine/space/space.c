@@ -91,7 +91,8 @@ static void join_at(size_t index)
     if (low->end == high->start && low->module == high->module &&
         low->protection == high->protection && !low->shared && !high->shared &&
         low->was_writable == high->was_writable && low->stack == high->stack &&
-        low->paging == high->paging && low->object == high->object) {
+        low->paging == high->paging && low->object == high->object && low->inode == high->inode &&
+        low->file_base == high->file_base) {
         low->end = high->end;
         erase(index, index + 1);
     }

@@ -33,6 +33,8 @@ struct mapping {
     bool stack;            /* the main thread's, with all the room that it may grow into */
     uint8_t paging;        /* enum paging */
     struct object *object; /* with LEDGER_MODEL_OBJECTS */
+    uint64_t inode;        /* of its file, with LEDGER_MODEL_FAULTS */
+    uintptr_t file_base;   /* where that file would begin */
 };
 
 const struct mapping *space_find(uintptr_t address);

@@ -78,6 +78,8 @@ static struct error *run_program(struct engine_run *run, const char *engine)
 static struct error *store_run(struct engine_run *run)
 {
     TRY(census_take(run->ledger, run->outcome.wait_status, &run->census));
+    if (!run->census.processes[0].program && run->outcome.interruption)
+        return error_create(NULL, "the run was interrupted before the program started");
     if (!run->census.processes[0].program)
         return error_create(NULL, "the engine ended with status %d before the program started",
                             exit_status_of(run->outcome.wait_status));

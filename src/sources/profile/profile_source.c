@@ -63,8 +63,8 @@ static struct error *start(struct profiler *profiler, struct store *store)
                   &profiler->tally);
     store_add_finding(
         store, "sampled-without-perf", SEVERITY_NOTE,
-        "perf_event_open was refused: %s. So running threads were sampled with "
-        "ptrace, less often, and kernel time counts for the code that caused it.%s%s%s",
+        "perf_event_open was refused: %s. So assay fell back on ptrace, which "
+        "samples less often and counts kernel time for the code that caused it.%s%s%s",
         obstacle.cause, obstacle.remedy ? " For finer samples, " : "", obstacle.remedy ?: "",
         obstacle.remedy ? "." : "");
     return NULL;
