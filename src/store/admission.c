@@ -12,7 +12,15 @@ enum {
     MAX_SQL_SIZE = 1 << 16,
 };
 
-/* The fields of SQLite's file header are big-endian. */
+/* SQLite's file header. */
+enum {
+    PAGE_SIZE_FIELD = 16,
+    PAGE_COUNT_FIELD = 28,
+    VERSION_FIELD = 60,
+    ID_FIELD = 68,
+    HEADER_SIZE = 100
+};
+
 static uint32_t header_field(const uint8_t *header, size_t offset)
 {
     uint32_t field;
@@ -20,19 +28,22 @@ static uint32_t header_field(const uint8_t *header, size_t offset)
     return GUINT32_FROM_BE(field);
 }
 
+static bool read_header(int descriptor, uint8_t ret[static HEADER_SIZE])
+{
+    return pread(descriptor, ret, HEADER_SIZE, 0) == HEADER_SIZE &&
+           header_field(ret, ID_FIELD) == RESULT_APPLICATION_ID;
+}
+
+bool result_is_in_file(int descriptor)
+{
+    return read_header(descriptor, (uint8_t[HEADER_SIZE]){ 0 });
+}
+
 static struct error *check_header(struct result *result, int descriptor)
 {
-    enum {
-        PAGE_SIZE_FIELD = 16,
-        PAGE_COUNT_FIELD = 28,
-        VERSION_FIELD = 60,
-        ID_FIELD = 68
-    };
-    uint8_t header[100];
+    uint8_t header[HEADER_SIZE];
     struct stat status;
-    if (fstat(descriptor, &status) || !S_ISREG(status.st_mode) ||
-        pread(descriptor, header, sizeof(header), 0) != sizeof(header) ||
-        header_field(header, ID_FIELD) != RESULT_APPLICATION_ID)
+    if (fstat(descriptor, &status) || !S_ISREG(status.st_mode) || !read_header(descriptor, header))
         return error_create("name a file that a measurement wrote, as in: assay count -o FILE ...",
                             "%s is not an assay result", result->path);
     uint32_t version = header_field(header, VERSION_FIELD);

@@ -78,6 +78,9 @@ static inline uint32_t result_process_in(const struct result *result, uint32_t s
     return result_thread(result, result_scope(result, scope)->thread)->process;
 }
 
+/* Whether the file says that it is a result; it may still be damaged. */
+bool result_is_in_file(int descriptor);
+
 MUST_CHECK struct error *result_open(const char *path, struct result **ret);
 void result_close(struct result *result); /* accepts NULL */
 DEFINE_SCOPED(result, result_close)

@@ -248,6 +248,8 @@ def test_standard_input_and_the_report(assay):
     text = assay("import", input=stat("cycles 4e9 instructions 2e9")).stdout
     assert text.startswith("2,000,000,000 instructions") and "Saved as .assay/import-" in text
     assert "is a result already" in refusal(assay, imported(assay, stat("cycles 5")))
+    assay.shell("sqlite3 other.db 'CREATE TABLE t(a)'")
+    assert "is a result" not in assay("import", "other.db", status=2).stderr
 
 
 def test_a_long_log_keeps_its_totals_in_fewer_intervals(assay):

@@ -2,6 +2,7 @@
 
 #include "base/temporary_file.h"
 #include "sources/perf_data/perf_data.h"
+#include "store/result.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -120,8 +121,5 @@ struct error *import_holds_no_counts(const struct import *import)
 
 bool import_is_result(const struct import *import)
 {
-    static const char magic[] = "SQLite format 3";
-    char head[sizeof(magic)] = "";
-    return pread(import->descriptor, head, sizeof(head), 0) == sizeof(head) &&
-           memcmp(head, magic, sizeof(head)) == 0;
+    return result_is_in_file(import->descriptor);
 }
