@@ -6,6 +6,7 @@
  * leave the same thing to read. The measured program can scribble on it: readers check bounds.
  *
  *   0                    struct ledger_header
+ *   LEDGER_SHAPES        the engine's own; see translator/shapes.h
  *   LEDGER_PROCESSES     struct ledger_process[], by serial number
  *   LEDGER_IMAGES        struct ledger_image[], by serial number
  *   LEDGER_HEAP          logs and counter slabs, handed out through ledger_header.heap_used
@@ -22,6 +23,7 @@
 
 #define LEDGER_MAGIC UINT64_C(0x3172656764656c61)
 #define LEDGER_SIZE (UINT64_C(1) << 58)
+#define LEDGER_SHAPES (UINT64_C(1) << 22)
 #define LEDGER_PROCESSES (UINT64_C(1) << 24)
 #define LEDGER_IMAGES (UINT64_C(1) << 34)
 #define LEDGER_HEAP (UINT64_C(1) << 35)

@@ -176,7 +176,7 @@ int main(int argc, char **argv, char **environment)
     engine_lock();
     models_setup();
     calls_setup();
-    translator_init(switch_leave_cache);
+    translator_init(switch_leave_cache, process_ledger(&first_process));
     open_program(argv[3]);
     journal_program(argv[3], argv + 4);
     start_data_gather(&start_data, &program, argv[3], argv + 4, environment);

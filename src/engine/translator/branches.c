@@ -5,9 +5,9 @@
 #include "engine/journal/shared.h"
 #include "engine/translator/branch_log.h"
 #include "engine/translator/call_events.h"
-#include "engine/translator/generate.h"
 #include "engine/translator/link.h"
 #include "engine/translator/lookup.h"
+#include "engine/translator/shapes.h"
 #include "engine/translator/stolen.h"
 
 void emit_link(struct builder *builder, enum condition condition, enum arrival arrival,

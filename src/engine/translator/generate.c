@@ -8,18 +8,8 @@
 #include "engine/support/text.h"
 #include "engine/translator/call_events.h"
 #include "engine/translator/probes.h"
+#include "engine/translator/shapes.h"
 #include "engine/translator/stolen.h"
-
-uint32_t shape_number(const struct instruction *instruction)
-{
-    struct shape *shape = instruction->shape;
-    if (!shape->number) {
-        const uint8_t *bytes = shape->traits & TRAIT_INVALID ? (const uint8_t *)"\x06" /* push es */
-                                                             : instruction->bytes;
-        shape->number = journal_shape(bytes, shape->length) + 1;
-    }
-    return shape->number - 1;
-}
 
 struct fragment *fragment_create(const struct plan *plan)
 {

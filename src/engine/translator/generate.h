@@ -8,6 +8,3 @@ struct fragment *fragment_create(const struct plan *plan);
 
 /* Writes its code at emit_cursor, which is in the zone's arena. */
 void fragment_generate(struct fragment *fragment, const struct plan *plan);
-
-/* The ledger's number for an instruction's shape. */
-uint32_t shape_number(const struct instruction *instruction);

@@ -77,7 +77,7 @@ struct access {
 };
 
 struct shape {
-    uint32_t number; /* in the ledger, plus 1; 0 until it is logged */
+    uint32_t serial; /* among those that this process knows */
     uint8_t length;
     uint8_t kind;    /* enum kind */
     uint16_t traits; /* enum trait */
@@ -106,7 +106,7 @@ struct shape {
 
 struct instruction {
     uintptr_t address;
-    struct shape *shape;
+    const struct shape *shape;
     uint8_t bytes[16]; /* a copy, since another thread may be writing the original */
     uint8_t length;    /* the shape's, but known sooner */
 };

@@ -10,6 +10,7 @@
 #include "engine/translator/generate.h"
 #include "engine/translator/link.h"
 #include "engine/translator/lookup.h"
+#include "engine/translator/shapes.h"
 #include "engine/translator/stolen.h"
 
 size_t slab_size, model_size;
@@ -22,7 +23,7 @@ struct way_in {
     uint8_t *host;
 };
 
-void translator_init(const char *exit_routine)
+void translator_init(const char *exit_routine, int ledger_descriptor)
 {
     slab_size = journal_counter_limit() * sizeof(uint64_t);
     predict_returns = !memory_is_scarce && !has_option(LEDGER_PLAIN_RETURNS);
@@ -31,6 +32,7 @@ void translator_init(const char *exit_routine)
     if (model_size)
         stolen_registers = 1U << CLOCK | 1U << ADDRESS | (models_memory() ? 1U << INDEX : 0);
     lookup_init();
+    shapes_init(ledger_descriptor);
 }
 
 void translator_start(uintptr_t entry)

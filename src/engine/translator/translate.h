@@ -3,7 +3,7 @@
 
 #include "engine/translator/fragment.h"
 
-void translator_init(const char *exit_routine);
+void translator_init(const char *exit_routine, int ledger_descriptor);
 
 /* Makes lookups work, with a first arena near the first instruction. */
 void translator_start(uintptr_t entry);
