@@ -1,5 +1,6 @@
 """Start-up, exec, descriptors, the address space and code that changes."""
 
+import itertools
 import resource
 import shutil
 from pathlib import Path
@@ -24,6 +25,23 @@ def test_preload_runs_once(plain_engine, scenarios, library):
     run = plain_engine.compare("env", f"LD_PRELOAD={library('first', 1000)}",
                                scenarios("processes", "-pie"), "quiet")
     assert run.output.count(b"loaded") == 1
+
+
+def test_processes_meet_more_kinds_of_instruction_than_they_can_share(plain_engine,
+                                                                      compile_program):
+    """Each way to write `lea` into a scratch register; the decoder keeps them apart."""
+    forms = [(*narrow, 0x40 | rex | register >> 3 << 2, 0x8d, mod << 6 | register % 8 << 3 | 4,
+              sib, *[1] * (1 if mod == 1 else 4))
+             for narrow, rex, register, mod, sib in itertools.product(
+                 [(), (0x67,)], [0, 1, 2, 3, 8, 9, 10, 11], [0, 1, 2, 6, 7, 8, 9, 10, 11], [1, 2],
+                 range(256))]
+    body = "".join(f".byte {str(form)[1:-1]}\\n" for form in forms)
+    program = compile_program(f"""
+        __asm__(".text; .type forms, @function; forms: {body} ret; .size forms, . - forms");
+        void forms(void);
+        int main(void) {{ forms(); }}""")
+    plain_engine.compare("sh", "-c", '"$0" & "$0" & "$0" && wait && "$0"', program,
+                         counts={"forms": 4 * (len(forms) + 1)})
 
 
 def test_origin_libraries_load(plain_engine, compile_program, library, tmp_path):
