@@ -2,6 +2,7 @@
 #include "report/text_parts.h"
 
 #include "base/text.h"
+#include "report/naming_hint.h"
 #include "report/numbers.h"
 #include "report/short_name.h"
 #include "report/waiters.h"
@@ -234,69 +235,6 @@ static void write_rest(struct page *page, const struct layout *layout, guint cou
     page_end_line(page);
 }
 
-/* The share of the rows shown that have no name and are in `module`. */
-static long double nameless_share(const struct layout *layout, uint64_t module)
-{
-    long double sum = 0;
-    for (guint i = 0; i < layout->shown->len; i++) {
-        const struct row *row = layout->shown->pdata[i];
-        const char *symbol = row->key.tag;
-        if (row->key.owner == module && !(symbol && *symbol) && isfinite(row->rank))
-            sum += row->rank;
-    }
-    return sum / layout->total;
-}
-
-static bool has_finding(const struct summary *summary, const char *id)
-{
-    for (guint i = 0; i < summary->findings->len; i++) {
-        if (g_str_equal(g_array_index(summary->findings, struct finding, i).id, id))
-            return true;
-    }
-    return false;
-}
-
-/* How to get names for the code of `module`, which is 0 for what is unattributed; or NULL. */
-static char *naming_hint(const struct breakdown *rows, uint64_t module)
-{
-    const struct summary *summary = rows->summary;
-    const struct result *result = summary->result;
-    if (!module) {
-        bool is_of_children = result->processes->len > result->runs->len &&
-                              g_str_equal(breakdown_column(rows, 0)->definition->name, "time.cpu");
-        return is_of_children && !has_finding(summary, "threads-not-sampled") &&
-                       !has_finding(summary, "no-running-stacks")
-                   ? g_strdup("With brief processes, much time gets no sample: try assay profile "
-                              "-F 10000, or assay count.")
-                   : NULL;
-    }
-    const char *name = result_module(result, module)->name;
-    if (g_str_equal(name, "[generated]"))
-        return g_strdup("For names, run node with --perf-basic-prof, or java with "
-                        "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit.");
-    if (*name == '[' || has_finding(summary, "module-unnamed"))
-        return NULL;
-    return g_strdup_printf("For names in %s, install its debug package or do not strip it.", name);
-}
-
-/* Only where one module's nameless code has over half of the total. */
-static void write_naming_hint(struct page *page, const struct layout *layout)
-{
-    if (!is_by(layout->rows->grouping, "function") || !(layout->total > 0) ||
-        !breakdown_column(layout->rows, 0)->is_additive)
-        return;
-    for (guint i = 0; i < MIN(layout->shown->len, ROWS_ALWAYS_SHOWN); i++) {
-        uint64_t module = ((const struct row *)layout->shown->pdata[i])->key.owner;
-        g_autofree char *hint =
-            nameless_share(layout, module) > 0.5 ? naming_hint(layout->rows, module) : NULL;
-        if (hint) {
-            page_move_to(page, GAP);
-            page_wrap(page, STYLE_FAINT, 2 * GAP, hint);
-            return;
-        }
-    }
-}
-
 /* The value below which a row only makes the table longer. Where a name is what the user looks
  * for, as among threads or regions, there is none. */
 static long double trifle_bound(const struct report *report, const struct breakdown *rows)
@@ -361,6 +299,10 @@ struct error *text_write_rows(struct page *page, const struct report *report,
     }
     if (hidden)
         write_rest(page, &layout, hidden, hidden_sum);
-    write_naming_hint(page, &layout);
+    g_autofree char *hint = naming_hint(rows, shown, layout.total);
+    if (hint) {
+        page_move_to(page, GAP);
+        page_wrap(page, STYLE_FAINT, 2 * GAP, hint);
+    }
     return NULL;
 }

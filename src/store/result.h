@@ -78,6 +78,15 @@ static inline uint32_t result_process_in(const struct result *result, uint32_t s
     return result_thread(result, result_scope(result, scope)->thread)->process;
 }
 
+static inline bool result_has_finding(const struct result *result, const char *id)
+{
+    for (guint i = 0; i < result->findings->len; i++) {
+        if (g_str_equal(g_array_index(result->findings, struct finding, i).id, id))
+            return true;
+    }
+    return false;
+}
+
 /* Whether the file says that it is a result; it may still be damaged. */
 bool result_is_in_file(int descriptor);
 

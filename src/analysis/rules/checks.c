@@ -2,15 +2,6 @@
 
 #include "analysis/rules/matches.h"
 
-static bool has_finding(const struct result *result, const char *id)
-{
-    for (guint i = 0; i < result->findings->len; i++) {
-        if (g_str_equal(g_array_index(result->findings, struct finding, i).id, id))
-            return true;
-    }
-    return false;
-}
-
 struct error *checks_run(struct summary *summary, const struct summary_options *options)
 {
     g_autoptr(GArray) rules = NULL, matches = NULL;
@@ -26,7 +17,8 @@ struct error *checks_run(struct summary *summary, const struct summary_options *
         struct finding finding = { match->rule->name, match->severity,
                                    g_string_chunk_insert(summary->definitions->strings,
                                                          match->text) };
-        if (!has_finding(summary->result, finding.id)) /* a source may have said it already */
+        /* A source may have said it already. */
+        if (!result_has_finding(summary->result, finding.id))
             g_array_append_val(summary->findings, finding);
     }
     const struct processor *processor = evidence->interpreter.processor;
