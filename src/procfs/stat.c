@@ -28,6 +28,11 @@ bool proc_stat_read(pid_t pid, struct proc_stat *ret)
     return text && proc_stat_parse(text, ret);
 }
 
+uint64_t proc_ticks_ns(uint64_t ticks)
+{
+    return ticks * (1000000000 / sysconf(_SC_CLK_TCK));
+}
+
 bool proc_stat_read_timed(pid_t pid, struct proc_stat *ret, uint64_t *ret_own_ns,
                           uint64_t *ret_reaped_ns)
 {
@@ -36,8 +41,7 @@ bool proc_stat_read_timed(pid_t pid, struct proc_stat *ret, uint64_t *ret_own_ns
     if (!proc_stat_read(pid, ret) || clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &cpu))
         return false;
     *ret_own_ns = timespec_ns(cpu);
-    *ret_reaped_ns =
-        (ret->fields[STAT_CHILDREN_USER_TICKS] + ret->fields[STAT_CHILDREN_SYSTEM_TICKS]) *
-        (1000000000 / sysconf(_SC_CLK_TCK));
+    *ret_reaped_ns = proc_ticks_ns(ret->fields[STAT_CHILDREN_USER_TICKS] +
+                                   ret->fields[STAT_CHILDREN_SYSTEM_TICKS]);
     return true;
 }

@@ -37,7 +37,8 @@ bool proc_stat_parse(const char *text, struct proc_stat *ret);
 /* False if there is no such process. */
 bool proc_stat_read(pid_t pid, struct proc_stat *ret);
 
-/* The same, with the exact CPU time of the process, and in whole ticks that of those it has reaped.
- */
+uint64_t proc_ticks_ns(uint64_t ticks);
+
+/* proc_stat_read, with the process's exact CPU time, and in whole ticks that of those it reaped. */
 bool proc_stat_read_timed(pid_t pid, struct proc_stat *ret, uint64_t *ret_own_ns,
                           uint64_t *ret_reaped_ns);

@@ -22,17 +22,21 @@ static bool label_reaches(struct binary *binary, const struct range *label, uint
     return (!sized || sized->end <= label->start) && (!frame || frame->start <= label->start);
 }
 
+static bool decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *ret)
+{
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, ret));
+}
+
 /* The end of the x86-64 code that runs on from `start`, or `limit`. A long jump may be a call. */
 static uint64_t end_of_flow(const struct binary *binary, uint64_t start, uint64_t limit)
 {
     const uint8_t *code = binary_bytes(binary, start, limit - start);
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecodedInstruction it;
     uint64_t at = start;
     for (uint64_t reached = start; code && at <= reached && at < limit;) {
-        if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code + (at - start),
-                                                      limit - at, &it)))
+        if (!decode(code + (at - start), limit - at, &it))
             break;
         at += it.length;
         bool is_jump = it.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
@@ -81,13 +85,8 @@ bool binary_function_returns(struct binary *binary, uint64_t address)
         return false;
     uint64_t size = function.end - function.start;
     const uint8_t *code = binary_bytes(binary, function.start, size);
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecodedInstruction it;
-    for (uint64_t at = 0;
-         code &&
-         ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code + at, size - at, &it));
-         at += it.length) {
+    for (uint64_t at = 0; code && decode(code + at, size - at, &it); at += it.length) {
         if (it.meta.category == ZYDIS_CATEGORY_RET)
             return true;
     }

@@ -1,6 +1,6 @@
 #include "sources/wait/timesheet.h"
 
-#include <unistd.h>
+#include "procfs/stat.h"
 
 enum {
     SHORTEST_INTERVAL_NS = 10000000,
@@ -249,7 +249,7 @@ static uint64_t unsampled_kernel_ns(const struct timesheet *sheet, uint64_t unsa
     if (!sheet->lacks_kernel || sheet->thread->system_ticks <= sheet->earlier_system_ticks)
         return 0;
     uint64_t ticks = sheet->thread->system_ticks - sheet->earlier_system_ticks + 1;
-    return MIN(unsampled_ns, ticks * (1000000000 / sysconf(_SC_CLK_TCK)));
+    return MIN(unsampled_ns, proc_ticks_ns(ticks));
 }
 
 static void store_sheet(struct writer *writer, const struct timesheet *sheet)
