@@ -8,6 +8,7 @@
 
 #define ANONYMOUS "(anonymous namespace)::"
 #define CALL_JOINT " > "
+#define WORD_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 
 enum detail {
     WITH_TEMPLATE_ARGUMENTS,
@@ -15,23 +16,23 @@ enum detail {
     BARE,
 };
 
-/* Of "operator<<" and the like, whose signs are no brackets; or 0. */
-static size_t operator_length(const char *at)
+/* Of a word, or of "operator<<" and the like, whose signs are no brackets; or 0. */
+static size_t word_length(const char *at)
 {
-    size_t word = strlen("operator");
-    if (!g_str_has_prefix(at, "operator"))
-        return 0;
+    size_t word = strspn(at, WORD_CHARACTERS);
+    if (word != strlen("operator") || !g_str_has_prefix(at, "operator"))
+        return word;
     return word + (g_str_has_prefix(at + word, "()") ? 2 : strspn(at + word, "<>=-"));
 }
 
-/* Of what belongs together at `at`: a character, an operator, or brackets with all inside.
+/* Of what belongs together at `at`: a character, a word, or brackets with all inside.
  * 0 if those are never closed. */
 static size_t token_length(const char *at)
 {
     const char *end = at;
     int depth = 0;
     do {
-        size_t length = operator_length(end) ?: g_str_has_prefix(end, "->") ? 2 : 1;
+        size_t length = word_length(end) ?: g_str_has_prefix(end, "->") ? 2 : 1;
         if (length == 1)
             depth += strchr("<(", *end) ? 1 : strchr(">)", *end) ? -1 : 0;
         end += length;

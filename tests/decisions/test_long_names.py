@@ -13,6 +13,7 @@ ARGUMENTS = "St6vectorIS_IiSaIiEESaIS1_EE"
 @pytest.mark.parametrize("symbol, shown", [
     (f"_Z4sort{ARGUMENTS}", "sort"),
     (f"_Z4sortI{ARGUMENTS}Evv.constprop.0", "sort<>"),
+    (f"_Z4sortI{ARGUMENTS}13less_operatorEvv", "sort<>"),
     (f"_ZN{SCOPES}4Grid5relaxEv", "...Grid::relax"),
     (f"_ZN12_GLOBAL__N_1{SCOPES}4GridlsEi", "...Grid::operator<<"),
     ("_ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop"

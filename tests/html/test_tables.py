@@ -186,8 +186,10 @@ def test_markup_stays_text(assay, show, tmp_path):
 
 def test_a_long_name_keeps_the_function_in_sight(assay, show, compile_program):
     program = compile_program("""#include <string>
-        template <class T> struct Grid { __attribute__((noipa)) int operator<<(int) { return 0; } };
-        int main() { return Grid<std::string>() << 1; }""", suffix=".cc")
+        struct my_operator;
+        template <class...> struct Grid {
+            __attribute__((noipa)) int operator<<(int) { return 0; } };
+        int main() { return Grid<std::string, my_operator>() << 1; }""", suffix=".cc")
     page = show(assay.record("count", program).result, "--module", program.name)
     page.go("Functions")
     assert "basic_string" in page.find("td", "Grid<…>::operator<<(int)").get_attribute("title")

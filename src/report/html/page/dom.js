@@ -25,7 +25,7 @@ export function printable(text) {
 export function withoutTemplates(name) {
   if (name.length <= LONG_NAME) return name;
   let depth = 0;
-  const outer = name.replace(/operator[<>=-]+|->|[<>]|[^]/g, (token) => {
+  const outer = name.replace(/\boperator[<>=-]+|->|[<>]|[^]/g, (token) => {
     if (token === '<') return depth++ ? '' : '<…';
     if (token === '>' && depth) depth--;
     return depth ? '' : token;
