@@ -145,6 +145,33 @@ def test_limits_on_bytes_and_system_calls(assay, count):
     assert (gate[0]["verdict"], gate[0]["new"]) == ("failed", 1)
 
 
+def test_limits_on_data(assay, compile_program):
+    source = """#include <stdlib.h>
+        _Alignas(64) char table[1 << 18], small_a[640], small_b[1280];
+        __attribute__((noipa)) void touch(volatile char *at, int lines) {
+            while (lines--) at[64 * lines] = 1; }
+        int main(void) {
+            touch(table, LINES), touch(small_a, 10), touch(small_b, 20);
+            touch((char *)malloc(1 << 20) + 4096, 2 * LINES); }"""
+    old, new = (  # every line misses once, and the allocation moves down the file
+        assay.record("dcache", compile_program(top + source, "-g", f"-DLINES={lines}"),
+                     options=["--cpu", "x86-64", "--model", "line=64"]).result
+        for top, lines in (("", 1000), ("\n", 1100))
+    )
+    places = ["table=10%", "table=+99", "small_*=30", "main (*)=+199", "absent=0%"]
+    limits = ",".join(f"l1d.misses@data:{it}" for it in places)
+    gate = diff(assay, old, new, "--fail-above", limits, status=1)["gate"]
+    assert [(it["verdict"], it["old"], it["new"]) for it in gate] == [
+        ("passed", 1000, 1100),
+        ("failed", 1000, 1100),
+        ("passed", 30, 30),
+        ("failed", 2000, 2200),
+        ("missing", None, None),
+    ]
+    done = assay("diff", old, new, "--fail-above", "l1d.miss_percent@data:small_*=1", status=2)
+    assert "several rows by data" in done.stderr
+
+
 def test_the_gate_says_what_became_of_a_function(assay, compile_program):
     source = """namespace text { HOW int parse(int n) { return n * n / 7; } }
         int main(int n, char **) { return text::parse(n); }"""

@@ -190,9 +190,10 @@ static struct error *find_place(const struct gate *gate, struct judgement *judge
     judgement->unit = column->of[NEW]->definition->unit;
     if (MAX(counts[OLD], counts[NEW]) > 1 && column->of[NEW]->formula &&
         !column->of[NEW]->is_additive)
-        return error_create("give its whole name, with the types of its arguments",
-                            "'%s' fits several functions, whose %s cannot be added", limit->place,
-                            name);
+        return error_create(
+            g_str_equal(by, "function") ? "give its whole name, with the types of its arguments"
+                                        : "name only one",
+            "'%s' fits several rows by %s, whose %s cannot be added", limit->place, by, name);
     check_sources(gate, judgement, &column->of[OLD]->provenance, &column->of[NEW]->provenance);
     FOR_EACH_SIDE(side)
     {
