@@ -90,13 +90,13 @@ func main() { println(middle()) }
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64" or not shutil.which("go"), reason="needs Go")
-@pytest.mark.parametrize("flags", ["", "-s -w"])
-def test_go_has_names_and_whole_stacks_even_if_stripped(assay, tmp_path, flags):
+def test_go_has_names_and_whole_stacks_even_if_stripped(assay, tmp_path):
     (tmp_path / "main.go").write_text(GO)
-    subprocess.run(["go", "build", "-ldflags", flags, "main.go"], cwd=tmp_path, check=True,
-                   env=os.environ | {"GOCACHE": str(tmp_path / "cache")})
-    stacks = {stack.replace(".abi0", "") for stack in stacks_in(assay, tmp_path / "main", "leaf")}
-    assert stacks == {"runtime.goexit;runtime.main;main.main;main.middle;main.leaf"}
+    for flags in "", "-s -w":  # with one cache, as Go 1.20 and later first compile their runtime
+        subprocess.run(["go", "build", "-ldflags", flags, "main.go"], cwd=tmp_path, check=True,
+                       env=os.environ | {"GOCACHE": str(tmp_path / "cache")})
+        stacks = {it.replace(".abi0", "") for it in stacks_in(assay, tmp_path / "main", "leaf")}
+        assert stacks == {"runtime.goexit;runtime.main;main.main;main.middle;main.leaf"}, flags
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="generates x86-64 code")

@@ -198,6 +198,27 @@ def test_indirect_functions_give_their_implementations(describe, compile_program
     assert describe.entries(program, "twice") == ["twice.avx2", "twice.default"]
 
 
+def test_a_damaged_go_table_does_no_harm(describe, assemble, symbols_of, tmp_path):
+    library = assemble("""
+        code: .skip 32
+        .section .gopclntab, "a"
+        table: .long 0xfffffff1; .byte 0, 0, 1, 8
+        .quad 2, 0, 0, names - table, 0, 0, 0, entries - table
+        names: .asciz "main.one", "main.two"
+        entries: .long 0, one - entries, 16, two - entries, 32, 0
+        one: .long 0, 0, 0, 0, 0
+        two: .long 16, 9, 0, 0, 0""")
+    start = symbols_of(library)["code"][0]
+    addresses, bare = [start, start + 31], tmp_path / "bare"
+    run("strip", "-o", bare, library)
+    sound, names = bare.read_bytes(), ["main.one", "main.two"]
+    assert describe.names(bare, addresses) == names
+    table = sound.index(b"\xf1\xff\xff\xff\0\0\1\x08")
+    for at in range(table, table + 154, 2):
+        bare.write_bytes(sound[:at] + b"\xff" * 4 + sound[at + 4:])
+        assert len(describe.names(bare, addresses)) == 2
+
+
 def test_damaged_files_do_no_harm(describe, compile_program, tmp_path):
     program = compile_program(PLAIN)
     original = program.read_bytes()

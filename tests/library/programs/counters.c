@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,7 +16,6 @@
 
 enum {
     PAGES = 500,
-    NAPS = 10,
     ROUNDS = 1000000
 };
 
@@ -40,8 +40,6 @@ static void work(volatile char *memory, size_t page)
         memory[i * page] = 1;
     for (int i = 0; i < ROUNDS; i++)
         __asm__ volatile("");
-    for (int i = 0; i < NAPS; i++)
-        usleep(1000);
 }
 
 static void check_other_owners(struct assay_counters *counters)
@@ -87,9 +85,12 @@ int main(int count, char **arguments)
         mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(memory, PAGES * page, MADV_NOHUGEPAGE);
     uint64_t before[64], after[64];
+    int naps = strstr(arguments[1], "switches") != NULL; /* they would blur other counts */
     errno = EDOM;
     REQUIRE(!assay_counters_read(counters, before));
     work(memory, page);
+    for (int i = 0; naps && i < 10; i++)
+        usleep(1000);
     REQUIRE(!assay_counters_read(counters, after) && errno == EDOM);
     for (size_t i = 0; i < assay_counters_size(counters); i++)
         printf("%s %" PRIu64 "\n", assay_counters_name(counters, i), after[i] - before[i]);
