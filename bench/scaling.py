@@ -1,6 +1,8 @@
 """Ten times the job may cost ten times the time, and a longer run no more memory."""
 
+import contextlib
 import shutil
+import sqlite3
 from typing import Callable
 
 from figures import Peer, heading, show
@@ -46,6 +48,8 @@ def merge(bench: Bench) -> None:
     for count in 1000, 10_000:
         (bench.directory / str(count)).mkdir()
         for rank in range(count):
-            shutil.copy(bench.directory / "rank", bench.directory / f"{count}/{rank}.assay")
+            copy = shutil.copy(bench.directory / "rank", bench.directory / f"{count}/{rank}.assay")
+            with contextlib.closing(sqlite3.connect(copy, isolation_level=None)) as result:
+                result.executescript(f"PRAGMA synchronous = OFF; UPDATE runs SET rank = {rank}")
         costs.append(bench.best_with_peak(["assay", "merge", str(count), "-o", "result"], 3))
     compare("merge, 10,000 ranks", costs[0], costs[1])

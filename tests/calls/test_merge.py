@@ -92,6 +92,19 @@ def test_nothing_counts_twice(assay):
     assert "input" in assay("merge", result, "-o", result, "--force", status=2).stderr
 
 
+@pytest.mark.parametrize("maker", ["overview true", "count -r 2 true", "import stat.txt"])
+def test_a_run_is_known_under_another_name(assay, tmp_path, maker):
+    name, *rest = maker.split()
+    for count in 1, 2, 3:
+        (tmp_path / "stat.txt").write_text(f"{count},,instructions,100,100.00,,\n")
+        assay(name, "-q", "-o", f"{count}.assay", *rest)
+    assay("merge", "1.assay", "2.assay", "-o", "both.assay")
+    assay("merge", "both.assay", "3.assay", "-o", "all")
+    (tmp_path / "copy").write_bytes((tmp_path / "1.assay").read_bytes())
+    for inputs in ["."], ["all", "2.assay"], ["both.assay", "all"], ["1.assay", "copy"]:
+        assert "hold the same run" in assay("merge", *inputs, status=2).stderr
+
+
 @pytest.mark.parametrize("variables, name", [
     ({"SLURM_PROCID": "3", "SLURM_STEP_ID": "0", "SLURM_STEP_NUM_TASKS": "8"}, "r.rank3.assay"),
     ({"SLURM_PROCID": "0", "SLURM_JOB_NAME": "script"}, "r.assay"),

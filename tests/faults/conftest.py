@@ -1,5 +1,7 @@
+import contextlib
 import os
 import shutil
+import sqlite3
 import sys
 
 import pytest
@@ -39,6 +41,8 @@ def attempt(assay, kind, environment, busy, tmp_path):
     """Runs the test's `kind` of command without rights, beside the files that it needs."""
     for name in "old", "new":
         unpack(newest_kept("count"), tmp_path / name)
+    with contextlib.closing(sqlite3.connect(tmp_path / "new", isolation_level=None)) as new:
+        new.execute("UPDATE runs SET started = started + 1")
     shutil.copy(HERE.parent / "import" / "samples" / "stat.txt", tmp_path)
 
     def run(output=OUT, program=(busy,), limits=(), **options):

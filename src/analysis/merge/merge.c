@@ -23,6 +23,7 @@ struct merge {
     GArray *quantities;
     GHashTable *indexes; /* into those, plus 1 */
     GHashTable *ranks;
+    GHashTable *holders; /* from a run's identity to the path of the result that has it */
     GStringChunk *strings;
     unsigned result_count;
 };
@@ -200,6 +201,33 @@ static void end_run(struct merge *merge, const struct result *result, const stru
     store_end_run(merge->store, run);
 }
 
+/* A merge or a copy holds its runs under another name. Runs have no ID, so they are known by when
+ * and where they began, and by figures that every merge keeps. */
+static struct error *require_new(struct merge *merge, const struct result *result,
+                                 const struct run *run, int pid, struct run_totals totals)
+{
+    g_autofree char *command = g_strjoinv(" ", (char **)run->command);
+    g_autoptr(GString) identity = g_string_new(command);
+    const struct stored_quantity *wall =
+        result_quantity(result, result_find_quantity(result, "time.wall"));
+    g_string_append_printf(identity, " %s %jd %d %d %.0Lf", run->host ?: "", (intmax_t)run->started,
+                           run->rank, pid,
+                           share_of(result, totals, TOTAL_OF_QUANTITY, "time.wall", wall->total));
+    for (guint i = 0; i < result->events->len; i++) {
+        const struct event_count *event = &g_array_index(result->events, struct event_count, i);
+        g_string_append_printf(identity, " %.0Lf",
+                               share_of(result, totals, TOTAL_OF_EVENT, event->name, event->value));
+    }
+    const char *holder = g_hash_table_lookup(merge->holders, identity->str);
+    if (holder && !g_str_equal(holder, result->path))
+        return error_create("leave one of them out, such as an earlier merge or a copy",
+                            "%s and %s hold the same run, which would count twice", holder,
+                            result->path);
+    g_hash_table_insert(merge->holders, (void *)keep(merge, identity->str),
+                        (void *)keep(merge, result->path));
+    return NULL;
+}
+
 static struct error *add_result(struct merge *merge, struct result *result)
 {
     TRY(require_alike(merge->first->result, result));
@@ -211,10 +239,12 @@ static struct error *add_result(struct merge *merge, struct result *result)
     const struct run_total *all = (const struct run_total *)result->run_totals->data;
     for (guint run = 1, process = 1, total = 0; run < result->runs->len; run++) {
         struct run_totals totals = { .is_last = run + 1 == result->runs->len };
+        int pid = 0;
         for (; process < result->processes->len &&
                (totals.is_last || result_process(result, process)->run <= run);
              process++) {
             struct process copy = *result_process(result, process);
+            pid = pid ?: copy.pid;
             copy.parent = processes[copy.parent];
             processes[process] = store_add_process(merge->store, &copy);
         }
@@ -222,6 +252,7 @@ static struct error *add_result(struct merge *merge, struct result *result)
             TRY(transfer_values(merge->transfer, result, processes, targets));
         for (; total < result->run_totals->len && all[total].run <= run; totals.end = &all[++total])
             totals.first = totals.first ?: &all[total];
+        TRY(require_new(merge, result, result_run(result, run), pid, totals));
         store_totals(merge, result, totals);
         end_run(merge, result, result_run(result, run));
     }
@@ -237,8 +268,9 @@ struct error *merge_results(const char *const *paths, struct store *store)
     g_autoptr(GArray) quantities = g_array_new(false, false, sizeof(struct quantity));
     g_autoptr(GHashTable) indexes = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) holders = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
-    struct merge merge = { store, first, transfer, quantities, indexes, ranks, strings };
+    struct merge merge = { store, first, transfer, quantities, indexes, ranks, holders, strings };
     store_begin_repeats(store, quantity_is_level, first->definitions);
     TRY(add_result(&merge, first->result));
     FOR_EACH_NAME (path, paths + 1) {
