@@ -28,6 +28,17 @@ static struct error *find_largest(const struct report *report, GArray *keys)
                                     "no function in this result has a value to show");
 }
 
+/* perf annotate takes a function where this takes a result. */
+static struct error *require_no_function(const char *const *operands)
+{
+    FOR_EACH_NAME (word, operands) {
+        if (!strpbrk(word, "./") && !g_file_test(word, G_FILE_TEST_EXISTS))
+            return error_create("check the name; a function is named with --function",
+                                "there is no result '%s'", word);
+    }
+    return NULL;
+}
+
 struct error *command_annotate(const struct options *options, int *ret)
 {
     (void)ret;
@@ -39,6 +50,7 @@ struct error *command_annotate(const struct options *options, int *ret)
     if (options->context &&
         !g_ascii_string_to_unsigned(options->context, 10, 0, G_MAXINT, &context, NULL))
         return error_create("give a number of lines", "--context cannot be '%s'", options->context);
+    TRY(require_no_function(options->operands));
     SCOPED(summary) struct summary *summary = NULL;
     TRY(open_summary(options, &summary));
     report.filter.functions = names_of((struct names){ 0 }); /* those are chosen below */

@@ -6,7 +6,7 @@ struct error *command_export(const struct options *options, int *ret)
 {
     (void)ret;
     if (!options->format)
-        return error_create("add --format pprof, callgrind, folded, speedscope or lcov",
+        return error_create("add --format pprof, callgrind, folded, speedscope, lcov or lcov2",
                             "no format is named");
     struct report report;
     report_writer *write;

@@ -73,8 +73,29 @@ static struct error *run_command(const struct command *command, int argc, char *
     return NULL;
 }
 
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (g_str_equal(commands[i].name, name))
+            return &commands[i];
+    }
+    return NULL;
+}
+
 static struct error *unknown_command(const struct definitions *definitions, const char *name)
 {
+    /* Other tools' words, for which the nearest spelling or a program of that name misleads. */
+    static const char *const habits[][2] = {
+        { "record", "profile" }, { "stat", "count" },   { "list", "events" },
+        { "script", "export" },  { "mem", "dcache" },   { "c2c", "dcache --false-sharing" },
+        { "sched", "wait" },     { "-V", "--version" }, { "-v", "--version" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(habits); i++) {
+        if (g_str_equal(habits[i][0], name)) {
+            g_autofree char *meant = g_strdup_printf("did you mean '%s'?", habits[i][1]);
+            return error_create(meant, "unknown measurement or command '%s'", name);
+        }
+    }
     SCOPED(names) struct names known = { 0 };
     definitions_list(definitions, DEFINITION_MEASUREMENT, &known);
     for (size_t i = 0; i < COMMAND_COUNT; i++)
@@ -95,8 +116,21 @@ static struct error *unknown_command(const struct definitions *definitions, cons
                          "'assay --help' lists them");
 }
 
+/* In `assay -q count -- ls`, count is not the program. */
+static struct error *require_name_first(const struct definitions *definitions,
+                                        const char *const *operands)
+{
+    const char *word = operands[0];
+    if (!word || g_str_equal(operands[-1], "--") ||
+        !(find_command(word) || definitions_find(definitions, DEFINITION_MEASUREMENT, word)))
+        return NULL;
+    g_autofree char *remedy = g_strdup_printf("write 'assay %s' first, and then the options", word);
+    return error_create(remedy, "'%s' comes after an option", word);
+}
+
 /* `failure_status` is set for a name that turns out to be a measurement, or is used as one. */
-static struct error *run_measurement(int argc, char **argv, int *ret, int *failure_status)
+static struct error *run_measurement(int argc, char **argv, bool is_named, int *ret,
+                                     int *failure_status)
 {
     const char *name = argv[0];
     SCOPED(options) struct options options = { 0 };
@@ -113,6 +147,8 @@ static struct error *run_measurement(int argc, char **argv, int *ret, int *failu
         return unknown_command(definitions, name);
     if (option_error)
         return g_steal_pointer(&option_error);
+    if (!is_named)
+        TRY(require_name_first(definitions, options.operands));
     if (!options.help)
         return command_measure(definitions, measurement, &options, ret);
 
@@ -153,16 +189,15 @@ static struct error *dispatch(int argc, char **argv, int *ret, int *failure_stat
     }
     if (g_str_equal(argv[0], "--complete"))
         return complete(commands, COMMAND_COUNT, argv + 1);
-    for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        if (g_str_equal(commands[i].name, argv[0]))
-            return run_command(&commands[i], argc, argv, ret);
-    }
+    const struct command *command = find_command(argv[0]);
+    if (command)
+        return run_command(command, argc, argv, ret);
     if (argv[0][0] != '-' || !names_a_target(argv))
-        return run_measurement(argc, argv, ret, failure_status);
+        return run_measurement(argc, argv, true, ret, failure_status);
     g_autofree char **words = g_new(char *, argc + 2);
     words[0] = "overview";
     memcpy(words + 1, argv, (argc + 1) * sizeof(*argv));
-    return run_measurement(argc + 1, words, ret, failure_status);
+    return run_measurement(argc + 1, words, false, ret, failure_status);
 }
 
 static void print_error(const struct error *error)

@@ -143,6 +143,28 @@ static char *owners_of(const char *name)
     return g_strconcat("it is for ", owners->str, NULL);
 }
 
+/* What to write in place of an option that other tools have, for g_free; or NULL. */
+static char *replacement_of(const char *command, const char *typed)
+{
+    static const char *const formats[] = { "--json", "--csv", "--html", "--markdown", NULL };
+    bool is_format = g_strv_contains(formats, typed), prints = false;
+    FOR_EACH_OPTION (spec, command) {
+        if (spec->offset != FIELD(format))
+            continue;
+        prints = true;
+        if (is_format && strstr(spec->help, typed + 2))
+            return g_strconcat("write --format ", typed + 2, NULL);
+    }
+    if (prints && (g_str_equal(typed, "-o") || g_str_equal(typed, "--output")))
+        return g_strdup("this command prints to standard output, so write > FILE");
+    if (!prints && (is_format || g_str_equal(typed, "--format")))
+        return g_strdup("leave it out, and then give the result to 'assay report --format'");
+    if (g_str_equal(command, "measure") &&
+        (g_str_equal(typed, "-g") || g_str_equal(typed, "--call-graph")))
+        return g_strdup("leave it out: 'assay profile' always records stacks");
+    return NULL;
+}
+
 static struct error *unknown_option(const char *command, const char *argument)
 {
     g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
@@ -152,9 +174,9 @@ static struct error *unknown_option(const char *command, const char *argument)
     g_autofree char *typed = g_strndup(argument, strcspn(argument, "="));
     if (g_strv_contains((const char *const *)known->pdata, typed))
         return error_create("leave the value out", "%s takes no value", typed);
-    g_autofree char *owners = owners_of(typed + 2);
-    if (owners)
-        return error_create(owners, "unknown option '%s'", typed);
+    g_autofree char *remedy = replacement_of(command, typed) ?: owners_of(typed + 2);
+    if (remedy)
+        return error_create(remedy, "unknown option '%s'", typed);
     return error_unknown("option", typed, (const char *const *)known->pdata,
                          "--help lists the options");
 }

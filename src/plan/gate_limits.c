@@ -105,7 +105,8 @@ static struct error *add_one(GArray *limits, const char *text, bool is_upper)
     *limit = (struct limit){ g_strstrip(g_strdup(text)), g_strdup(text), .is_upper = is_upper };
     char *equals = strrchr(limit->quantity, '=');
     if (!equals)
-        return error_create(forms, "the limit '%s' has no amount", limit->text);
+        return error_create(forms, "the limit '%s' has no %s", limit->text,
+                            g_ascii_isalpha(*limit->text) ? "amount" : "name");
     *equals = '\0';
     TRY(parse_amount(g_strstrip(equals + 1), limit));
     char *at = strchr(limit->quantity, '@');

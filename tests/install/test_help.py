@@ -128,6 +128,16 @@ def test_every_function_has_a_page(build_tree, manual, root):
     ("report --timed", "it is for measurements"),
     ("count --fail-above 2% -- true", "it is for diff"),
     ("count -qZ -- true", "unknown option '-Z'"),
+    ("record ls", "did you mean 'profile'"),
+    ("stat ls", "did you mean 'count'"),
+    ("-V", "did you mean '--version'"),
+    ("-q count -- true", "write 'assay count' first"),
+    ("profile -g -- true", "always records stacks"),
+    ("report --html", "write --format html"),
+    ("export -o file", "write > FILE"),
+    ("count --format json -- true", "'assay report --format'"),
+    ("annotate solve", "--function"),
+    ("diff --fail-above 2%", "has no name"),
     ("export --format prof", "did you mean 'pprof'"),
 ])
 def test_suggestions(assay, arguments, expected):
