@@ -1,8 +1,10 @@
 """Under any limit, a command does its work or names the limit, and harms no earlier result."""
 
 import contextlib
+import functools
 import json
 import os
+import resource
 import signal
 import subprocess
 
@@ -93,6 +95,13 @@ def test_a_limit_on_file_size(assay, attempt, kind, tmp_path):
     assert_explained(attempt(limits=dict(FSIZE=40 * KIB)), "ulimit -f")
     assert (tmp_path / "out").read_text() == "precious"
     judge(assay, kind, attempt, "ulimit -f", "ulimit -S -f", FSIZE=64 * KIB)
+
+
+def test_no_room_for_the_input_of_repeats(assay):
+    limit = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (MIB, MIB))
+    done = subprocess.run([assay.path, "overview", "-r", "2", "wc"], input="x" * 2 * MIB, text=True,
+                          cwd=assay.directory, capture_output=True, preexec_fn=limit)
+    assert_explained(done, "no room to keep its input")
 
 
 @pytest.mark.parametrize("kind", ["sampler", "wait", "counters"])

@@ -53,7 +53,7 @@ struct error *replay_create(struct replay **ret)
     }
     if (replay->descriptor < 0)
         return error_from_errno(errno, "set TMPDIR, or give the input from a file with <",
-                                "cannot keep standard input for the timed run");
+                                "cannot keep standard input for the next run");
     *ret = g_steal_pointer(&replay);
     return NULL;
 }

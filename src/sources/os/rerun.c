@@ -2,6 +2,7 @@
 
 #include "sources/os/replay.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sys/stat.h>
 
@@ -48,10 +49,10 @@ struct error *rerun_rewind(struct rerun *rerun)
 {
     if (rerun->replay) {
         replay_stop(rerun->replay);
-        if (replay_failure(rerun->replay) ||
-            dup2(replay_descriptor(rerun->replay), STDIN_FILENO) < 0)
-            return error_create("give the input from a file with <",
-                                "cannot keep standard input for the next run");
+        const char *failure = replay_failure(rerun->replay);
+        if (failure || dup2(replay_descriptor(rerun->replay), STDIN_FILENO) < 0)
+            return error_create("make room in TMPDIR, or give the input from a file with <",
+                                "cannot run the program again: %s", failure ?: g_strerror(errno));
         rerun->offset = 0;
     }
     if (rerun->offset >= 0)
