@@ -3,6 +3,12 @@ install(FILES completion/assay.bash DESTINATION share/bash-completion/completion
 install(FILES completion/_assay DESTINATION share/zsh/site-functions)
 install(FILES ../README.md DESTINATION share/doc/assay)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/assay)
+# What the manual links to. The command has its own copy of data/, and reads none of this.
+install(DIRECTORY ../data DESTINATION share/doc/assay PATTERN events EXCLUDE)
+foreach(path packages.txt data/events/corrections.ini src/store/model.h src/store/schema.h)
+  cmake_path(GET path PARENT_PATH folder)
+  install(FILES ../${path} DESTINATION share/doc/assay/${folder})
+endforeach()
 
 # The manual pages come from the command's own help, so it must be able to run here.
 find_program(SCDOC scdoc)

@@ -16,6 +16,9 @@ def test_a_staged_installation_works_wherever_it_is_moved(build_tree, public, st
         env=os.environ | {"DESTDIR": str(public / "stage")}, umask=0o022)
     prefix = (public / "stage" / "opt" / "assay").rename(public / "a new place")
     assert [path.name for path in (public / "stage").rglob("*")] == ["opt"]
+    links = [page.parent / link for page in prefix.glob("share/doc/assay/**/*.md")
+             for link in re.findall(r"\]\((?!https?:)([\w./-]+)", page.read_text())]
+    assert len(links) > 100 and [link for link in links if not link.exists()] == []
     stranger.check_command(prefix)
     stranger.check_library(prefix)
 
