@@ -116,6 +116,8 @@ static long double slot_value(const struct breakdown *breakdown, const struct ro
     const struct slot *it = slot_at(breakdown, slot);
     if (it->is_unplaced && row->key.owner)
         return NAN;
+    if (it->is_level && !row->key.owner && !row->sums[slot]) /* it leaves no remainder */
+        return NAN;
     if (it->is_own && !row->key.owner && it->divisor != 1) /* no clock runs outside regions */
         return NAN;
     if (gaps_in(breakdown, row, slot) && !row->sums[slot])

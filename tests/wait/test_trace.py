@@ -91,6 +91,47 @@ def test_the_peak_of_memory_covers_a_burst_between_readings(assay):
     assert totals["memory.resident"]["value"] >= totals["memory.peak"]["value"] > 80 << 20
 
 
+ENDING_THREAD = """
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+static void *work(void *unused)
+{
+    for (int i = 0; i < 100; i++)
+        usleep(1);
+    unsigned long running, runnable;
+    if (fscanf(fopen("/proc/thread-self/schedstat", "r"), "%lu %lu", &running, &runnable) == 2)
+        printf("%lu", runnable);
+    usleep(150000);
+    return unused;
+}
+int main(void)
+{
+    pthread_t thread;
+    usleep(20000);
+    pthread_create(&thread, NULL, work, NULL);
+    return pthread_join(thread, NULL);
+}
+"""
+
+
+def test_a_thread_that_ends_within_an_interval_is_counted(assay, compile_program):
+    def record():
+        done = assay.record("trace", compile_program(ENDING_THREAD), options=["-I", "1h"])
+        return int(done.stdout) / 1e9, assay.report(done.result, "interval")
+
+    # assay itself may be held up for all of the thread's life.
+    queued, report = first_with(lambda it: sum(series(it[1], "switches")) > 50, record)
+    assert len(series(report, "switches")) == 1
+    assert report["totals"]["time.runnable"]["value"] >= queued / 2
+
+
+def test_what_belongs_to_no_interval_has_no_memory_and_no_negative_time(assay):
+    report = trace(assay, "sh", "-c", "for i in 1 2 3 4 5 6 7 8; do sleep 0.0001; done")
+    (rest,) = [row["values"] for row in report["rows"] if row["duration"] is None]
+    assert rest["switches"] > 0 and rest["memory.resident"] is None and rest["time.cpu"] == 0
+
+
 def test_children_between_readings_are_counted(assay):
     script = "for i in $(seq 100); do /bin/true; done; sleep 0.3"
     report = unbroken_trace(assay, "sh", "-c", script)

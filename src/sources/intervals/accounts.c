@@ -2,9 +2,14 @@
  * processes that exist also covers those that lived between two readings. */
 #include "sources/intervals/accounts.h"
 
+#include "base/clock.h"
 #include "procfs/stat.h"
 
 #include <unistd.h>
+
+enum {
+    LOOKS_PERCENT = 2 /* of a processor */
+};
 
 struct holder {
     pid_t pid, parent;
@@ -18,6 +23,7 @@ struct accountant {
     GHashTable *pids; /* of all those */
     GPtrArray *threads;
     guint known_threads;
+    int64_t next_look_ns;
     struct accounts settled; /* of ended threads, and of processes that a stranger waited for */
 };
 
@@ -106,6 +112,16 @@ static void read_threads(struct accountant *accountant, struct accounts *sum)
         if (!thread->state)
             g_ptr_array_remove_index_fast(accountant->threads, i);
     }
+}
+
+void accountant_look(struct accountant *accountant)
+{
+    if (monotonic_ns() < accountant->next_look_ns)
+        return;
+    int64_t before_ns = proc_tree_own_cpu_ns(accountant->tree);
+    proc_tree_refresh(accountant->tree);
+    int64_t cost_ns = proc_tree_own_cpu_ns(accountant->tree) - before_ns;
+    accountant->next_look_ns = accountant->tree->refreshed_ns + cost_ns * 100 / LOOKS_PERCENT;
 }
 
 struct accounts accountant_read(struct accountant *accountant)

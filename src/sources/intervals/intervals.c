@@ -3,6 +3,11 @@
 #include "base/clock.h"
 #include "sources/intervals/accounts.h"
 
+enum {
+    LOOK_PERIOD_NS = 10000000,
+    USAGE_ROUNDING_NS = 2000, /* a microsecond each of user and system time */
+};
+
 struct reading {
     int64_t end_ns; /* since the start */
     struct accounts accounts;
@@ -11,6 +16,7 @@ struct reading {
 
 struct intervals {
     int64_t period_ns, started_ns;
+    int64_t due_ns; /* the end of this interval, since the start */
     struct store *store;
     struct accountant *accountant;
     struct accounts start; /* not zero in a process that was running already */
@@ -77,6 +83,11 @@ static void tick(void *context, int64_t now_ns, bool is_last)
 {
     struct intervals *intervals = context;
     struct reading reading = { now_ns - intervals->started_ns };
+    if (!is_last && reading.end_ns < intervals->due_ns) {
+        accountant_look(intervals->accountant);
+        return;
+    }
+    intervals->due_ns = (reading.end_ns / intervals->period_ns + 1) * intervals->period_ns;
     for (size_t i = 0; !is_last && i < G_N_ELEMENTS(intervals->readers); i++) {
         if (intervals->readers[i].read)
             intervals->readers[i].read(intervals->readers[i].context, intervals->readings->len);
@@ -104,9 +115,12 @@ void intervals_follow(struct intervals *intervals, struct launch *launch, interv
     intervals->accountant = accountant_create(launch->pid);
     if (launch->is_attached)
         intervals->start = accountant_read(intervals->accountant);
+    intervals->due_ns = intervals->period_ns;
+    /* Rounded up, so that the tick that ends an interval is not early. */
+    int64_t ticks = MAX(intervals->period_ns / LOOK_PERIOD_NS, 1);
+    int64_t tick_ns = (intervals->period_ns + ticks - 1) / ticks;
     launch->ticker =
-        (struct launch_ticker){ intervals->period_ns, launch->started_ns + intervals->period_ns,
-                                tick, intervals };
+        (struct launch_ticker){ tick_ns, launch->started_ns + tick_ns, tick, intervals };
 }
 
 static void store_sum(const struct intervals *intervals, enum account account, uint32_t quantity,
@@ -116,6 +130,8 @@ static void store_sum(const struct intervals *intervals, enum account account, u
     total += stored;
     for (uint32_t i = 0, last = intervals_last(intervals); i <= last; i++) {
         uint64_t sum = MAX(reading_at(intervals, i)->accounts.values[account], stored);
+        if (account == ACCOUNT_CPU && sum <= total + USAGE_ROUNDING_NS)
+            sum = MAX(MIN(sum, total), stored);
         if (i == last)
             sum = MAX(sum, total);
         store_add_value(intervals->store, intervals_scope(intervals, i, (struct scope){ 0 }), 0, 0,
@@ -164,8 +180,7 @@ void intervals_store(const struct intervals *intervals, const struct outcome *ou
     store_lengths(intervals, &provenance);
     if (!outcome->pid) /* the whole system */
         return;
-    /* The kernel keeps no waits for a processor, nor switches, of a thread that has gone. Switches
-     * that no reading saw belong to no interval. */
+    /* Switches that no look saw belong to no interval. */
     const struct {
         const char *name;
         uint64_t total;
