@@ -149,11 +149,39 @@ static int by_urgency(const void *first, const void *second, void *rows)
                  urgency_of(breakdown_value(rows, a, 0), breakdown_value(rows, a, 1)));
 }
 
+static bool has_attributed_value(const struct breakdown *rows, guint column)
+{
+    for (guint i = 0; i < rows->rows->len; i++) {
+        const struct row *row = rows->rows->pdata[i];
+        if (row->key.owner && breakdown_value(rows, row, column) > 0)
+            return true;
+    }
+    return false;
+}
+
+/* Of a recording's events only some have data addresses, and the others must not order the rows. */
+static struct error *keep_columns_with_data(const struct report *report, struct breakdown **rows)
+{
+    if (report->grouping->label_kind != LABEL_DATA || *report->columns ||
+        report->arrangement.sort || !(*rows)->columns->len || has_attributed_value(*rows, 0))
+        return NULL;
+    SCOPED(names) struct names names = { 0 };
+    for (guint i = 1; i < (*rows)->columns->len; i++) {
+        if (has_attributed_value(*rows, i))
+            names_add(&names, breakdown_column(*rows, i)->definition->name);
+    }
+    if (!names_count(names))
+        return NULL;
+    SCOPED(breakdown) struct breakdown *all = g_steal_pointer(rows);
+    return breakdown_create(report->summary, report->grouping, names_of(names), rows);
+}
+
 struct error *report_rows(const struct report *report, bool all_quantities, struct breakdown **ret)
 {
     g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
     SCOPED(names) struct names names = report_columns(report, all_quantities, strings);
     TRY(breakdown_create(report->summary, report->grouping, names_of(names), ret));
+    TRY(keep_columns_with_data(report, ret));
     if ((*ret)->columns->len > 1 && breakdown_column(*ret, 1)->definition->traits & TRAIT_URGENT &&
         !report->grouping->is_ordered)
         g_ptr_array_sort_with_data((*ret)->rows, by_urgency, *ret);

@@ -147,8 +147,10 @@ def test_generated_code_in_a_recording_of_this_machine(assay, record, shapes):
     assert report["rows"][0]["function"] == "from jitdump"
 
 
-def test_data_addresses(assay, record, shapes):
-    report = imported(assay, record("-d -e page-faults/period=1/u", shapes, "table"), "data")
+@pytest.mark.parametrize("other", ["", "cpu-clock/period=20000/u,"], ids=["alone", "with a clock"])
+def test_data_addresses(assay, record, shapes, other):
+    recording = record(f"-d -e {other}page-faults/period=1/u", shapes, "table")
+    report = imported(assay, recording, "data")
     assert report["rows"][0]["data"] == "big_table"
     assert report["rows"][0]["values"]["samples"] > 2
 
