@@ -29,6 +29,7 @@ static bool parse_line(const char *line, struct proc_mapping *ret)
         return false;
     ret->device = makedev(major, minor);
     ret->is_executable = access[2] == 'x';
+    ret->is_shared = access[3] == 's';
     ret->path = intern_path(line + length);
     return true;
 }

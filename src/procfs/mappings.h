@@ -8,7 +8,7 @@
 
 struct proc_mapping {
     uint64_t start, end, offset, device, inode;
-    bool is_executable;
+    bool is_executable, is_shared;
     const char *path; /* interned; "" if anonymous, or a name such as "[vdso]" */
 };
 

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from patience import first_with, statistical
+from patience import first_with, statistical, wait_until
 
 PROGRAMS = Path(__file__).parent / "programs"
 PR_SET_PTRACER = 0x59616D61
@@ -259,6 +259,43 @@ def await_blocked(process, count):
         if [(task / "stat").read_text().split()[2] for task in tasks].count("S") >= count:
             return
         time.sleep(0.01)
+
+
+def one_look(assay, process, is_settled):
+    """At the threads by name, once they are all where they will stay."""
+    def look():
+        assay("wait", "-q", "-p", process.pid, "--duration", "0", "--force", "-o", "look")
+        threads[:] = [(it["thread"].split()[0], it) for it in assay.report("look")["threads"]]
+        return all(it["kind"] for _, it in threads) and is_settled([name for name, _ in threads])
+
+    threads = []
+    wait_until(look)
+    return threads
+
+
+@pytest.mark.parametrize("flags", [[], ["-static", "-s"]], ids=["named", "stripped"])
+def test_a_lock_that_processes_share_is_one_lock(assay, program, start, flags):
+    process = start(program("shared_locks.c", *flags))
+    kinds = ["plain", "robust", "timed"]
+    one_look(assay, process, lambda names: all(names.count(kind) == 2 for kind in kinds))
+    assay("wait", "-q", "-p", process.pid, "--duration", "0.05", "-o", "while")
+    locks = [row for row in assay.report("while", "lock")["rows"] if row["kind"]]
+    assert sorted(lock["waiters"][0]["thread"].split()[0] for lock in locks) == kinds
+    for lock in locks:
+        assert lock["kind"] == "mutex"
+        assert {it["thread"] for it in lock["holders"]} == {f"shared_locks ({process.pid})"}
+
+
+def test_a_copy_waits_for_the_end_that_holds_it_up(assay, program, start, tmp_path):
+    os.mkfifo(tmp_path / "fifo")
+    process = start(program("transfers.c"), tmp_path / "fifo")
+    expected = dict(transfers="pipe", fifo="pipe", feeder="pipe", to_full_pipe="pipe",
+                    from_idle_pipe="pipe", from_idle_peer="socket", to_full_socket="socket")
+    one_look(assay, process, lambda names: set(names) == set(expected))
+    if Path(f"/proc/{process.pid}/wchan").read_text() == "0":
+        pytest.skip("the kernel does not say where threads sleep")
+    # The socket may still be filling.
+    wait_until(lambda: expected == {name: it["kind"] for name, it in one_look(assay, process, any)})
 
 
 def test_one_look_at_every_thread(assay, program, confine, start, can_stop):

@@ -66,13 +66,21 @@ static struct cause call_cause(const struct blocked *blocked)
     case SYS_write: case SYS_writev: case SYS_pwrite64: case SYS_pwritev: case SYS_pwritev2:
     case SYS_recvfrom: case SYS_recvmsg: case SYS_recvmmsg: case SYS_accept: case SYS_accept4:
     case SYS_sendto: case SYS_sendmsg: case SYS_sendmmsg: case SYS_connect:
-    case SYS_sendfile: case SYS_splice: case SYS_vmsplice: case SYS_tee: case SYS_copy_file_range:
+    case SYS_vmsplice: case SYS_copy_file_range:
     case SYS_fsync: case SYS_fdatasync: case SYS_fallocate: case SYS_ftruncate: case SYS_ioctl:
     case SYS_getdents64:
         return descriptor_cause(blocked, (int)arguments[0]);
-    case SYS_openat: case SYS_newfstatat: case SYS_statx: case SYS_unlinkat: case SYS_renameat2:
+    case SYS_splice:
+        return transfer_cause(blocked, (int)arguments[0], (int)arguments[2]);
+    case SYS_tee:
+        return transfer_cause(blocked, (int)arguments[0], (int)arguments[1]);
+    case SYS_sendfile:
+        return transfer_cause(blocked, (int)arguments[1], (int)arguments[0]);
+    case SYS_openat: case SYS_openat2: OLD_CALL(open)
+        return open_cause(blocked);
+    case SYS_newfstatat: case SYS_statx: case SYS_unlinkat: case SYS_renameat2:
     case SYS_mkdirat: case SYS_close: case SYS_sync: case SYS_syncfs: case SYS_msync:
-    case SYS_io_getevents: OLD_CALL(open) OLD_CALL(unlink) OLD_CALL(rename) OLD_CALL(mkdir)
+    case SYS_io_getevents: OLD_CALL(unlink) OLD_CALL(rename) OLD_CALL(mkdir)
         return (struct cause){ WAIT_FILE, syscall_name(number) };
     default:
         return (struct cause){ WAIT_OTHER, syscall_name(number) };

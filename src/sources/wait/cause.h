@@ -45,6 +45,11 @@ enum owner_form {
     OWNER_PYTHON_STATE, /* a PyThreadState, followed by whether the lock is held */
 };
 
+/* A place in memory that processes share, whatever address each has for it. */
+struct shared_place {
+    uint64_t device, inode, offset; /* the device is 0 in private memory */
+};
+
 struct cause {
     enum wait_kind kind;
     char *name;
@@ -52,6 +57,7 @@ struct cause {
     enum owner_form owner_form;
     uint64_t owner_address;
     const char *no_holder; /* for a lock: why its holder can be unknown */
+    struct shared_place shared;
 };
 
 /* The library function that a thread waits in. */

@@ -1,5 +1,7 @@
 #include "sources/wait/descriptors.h"
 
+#include "base/kernel_file.h"
+#include "procfs/syscall_names.h"
 #include "sources/wait/sockets.h"
 
 #include <fcntl.h>
@@ -62,6 +64,41 @@ struct cause file_lock_cause(const struct blocked *blocked)
     return cause;
 }
 
+/* Whether the name of the kernel's function that it sleeps in has this part. */
+static bool sleeps_in(const struct blocked *blocked, const char *part)
+{
+    g_autofree char *function = kernel_file_read(NULL, "/proc/%d/wchan", blocked->thread->tid);
+    return function && strstr(function, part);
+}
+
+/* To look the path up could hang. */
+struct cause open_cause(const struct blocked *blocked)
+{
+    if (sleeps_in(blocked, "wait_for_partner") || sleeps_in(blocked, "fifo_open"))
+        return (struct cause){ WAIT_PIPE, g_strdup("the other end of a FIFO") };
+    return (struct cause){ WAIT_FILE, syscall_name(blocked->glimpse->syscall) };
+}
+
+static enum wait_kind descriptor_kind(const struct blocked *blocked, int descriptor)
+{
+    struct cause cause = inspect(blocked, descriptor, false);
+    g_free(cause.name);
+    return cause.kind;
+}
+
+struct cause transfer_cause(const struct blocked *blocked, int from, int to)
+{
+    enum wait_kind source = descriptor_kind(blocked, from), sink = descriptor_kind(blocked, to);
+    bool is_source;
+    if (source == WAIT_FILE || sink == WAIT_FILE) /* only storage is waited for uninterruptibly */
+        is_source = (source == WAIT_FILE) == (blocked->thread->state == 'D');
+    else if (source == sink)
+        is_source = !sleeps_in(blocked, "writable") && !sleeps_in(blocked, "opipe");
+    else
+        is_source = (source == WAIT_PIPE) == sleeps_in(blocked, "pipe");
+    return descriptor_cause(blocked, is_source ? from : to);
+}
+
 /* `descriptors` has the first MAX_INSPECTED of `count`. Event loops keep a descriptor to wake
  * themselves by, which does not decide the kind. */
 static struct cause several(const struct blocked *blocked, const int *descriptors, size_t count)
@@ -71,9 +108,8 @@ static struct cause several(const struct blocked *blocked, const int *descriptor
                      : (struct cause){ WAIT_SLEEP, g_strdup("sleep") };
     uint32_t kinds = 0;
     for (size_t i = 0; i < MIN(count, MAX_INSPECTED); i++) {
-        struct cause one = inspect(blocked, descriptors[i], false);
-        kinds |= (uint32_t)(one.kind != WAIT_OTHER) << one.kind;
-        g_free(one.name);
+        enum wait_kind one = descriptor_kind(blocked, descriptors[i]);
+        kinds |= (uint32_t)(one != WAIT_OTHER) << one;
     }
     enum wait_kind kind = __builtin_popcount(kinds) == 1 ? __builtin_ctz(kinds) : WAIT_POLL;
     return (struct cause){ kind, g_strdup_printf("several descriptors in %s (%d)",

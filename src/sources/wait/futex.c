@@ -76,12 +76,27 @@ struct proc_thread *futex_holder(const struct proc_tree *tree, const struct proc
     }
 }
 
+static struct shared_place shared_place(const struct blocked *blocked, uint64_t address)
+{
+    const struct proc_mappings *mappings = &blocked->thread->process->mappings;
+    if (blocked->glimpse->arguments[1] & FUTEX_PRIVATE_FLAG)
+        return (struct shared_place){ 0 };
+    if (!proc_mappings_find(mappings, address))
+        proc_process_look_again(blocked->tree, blocked->thread, 0);
+    const struct proc_mapping *mapping = proc_mappings_find(mappings, address);
+    if (!mapping || !mapping->is_shared)
+        return (struct shared_place){ 0 };
+    return (struct shared_place){ mapping->device, mapping->inode,
+                                  mapping->offset + address - mapping->start };
+}
+
 /* `address` is where the object starts, as far as is known, and `word` is in it. */
 static struct cause object(const struct blocked *blocked, enum wait_kind kind, uint64_t address,
                            const char *no_holder)
 {
     uint64_t word = blocked->glimpse->arguments[0], offset;
-    struct cause cause = { kind, NULL, address, .no_holder = no_holder };
+    struct cause cause = { kind, NULL, address, .no_holder = no_holder,
+                           .shared = shared_place(blocked, address) };
     const char *symbol = tracker_variable(blocked->tracker, blocked->process, word, &offset);
     if (!symbol) {
         cause.name = g_strdup_printf("0x%" PRIx64, address);
@@ -134,23 +149,24 @@ static struct cause join(const struct proc_thread *target)
                                              : g_strdup("a thread") };
 }
 
-/* A low-level lock that no function's name tells of: in a stripped program, or inside libc. */
-static struct cause unnamed_lock(const struct blocked *blocked, uint64_t word)
+/* A low-level lock that no function's name tells of: in a stripped program, or inside libc. It is
+ * `cause` unless it records a holder. */
+static struct cause unnamed_lock(const struct blocked *blocked, uint64_t word, struct cause cause)
 {
-    struct cause cause = object(blocked, WAIT_MUTEX, word, unrecorded);
     pthread_mutex_t whole;
     if (!blocked_read(blocked, word, &whole, sizeof(whole)))
         return cause;
     /* A stdio lock has a count of 1 or more, and a pointer. */
     struct cause as_stdio = owned(cause, OWNER_PTHREAD, word + STDIO_OWNER);
     struct cause as_mutex = owned(cause, OWNER_TID, word + MUTEX_OWNER);
+    as_stdio.kind = as_mutex.kind = WAIT_MUTEX;
     as_stdio.no_holder = as_mutex.no_holder = changing_hands;
     if (whole.__data.__count && futex_holder(blocked->tree, blocked->thread, &as_stdio))
         return as_stdio;
     const struct proc_thread *holder = futex_holder(blocked->tree, blocked->thread, &as_mutex);
-    bool is_mutex = holder && holder->process == blocked->thread->process &&
-                    whole.__data.__nusers && whole.__data.__nusers < UINT16_MAX &&
-                    !whole.__data.__list.__next;
+    bool is_mutex =
+        holder && (holder->process == blocked->thread->process || cause.shared.device) &&
+        whole.__data.__nusers && whole.__data.__nusers < UINT16_MAX && !whole.__data.__list.__next;
     return is_mutex ? as_mutex : cause;
 }
 
@@ -191,8 +207,15 @@ struct cause futex_cause(const struct blocked *blocked)
         break;
     }
     if (is_low_level)
-        return unnamed_lock(blocked, word);
+        return unnamed_lock(blocked, word, object(blocked, WAIT_MUTEX, word, unrecorded));
+    /* A robust mutex has its holder in the word. */
+    if (expected & FUTEX_WAITERS && !(arguments[1] & FUTEX_PRIVATE_FLAG) &&
+        thread_with_tid_at(blocked->tree, blocked->thread, word))
+        return mutex(blocked, word, word);
     if (named && !(arguments[1] & FUTEX_PRIVATE_FLAG) && named->process == blocked->thread->process)
         return join(named);
-    return object(blocked, WAIT_FUTEX, word, "it is not a kind of lock that assay knows");
+    struct cause unknown =
+        object(blocked, WAIT_FUTEX, word, "it is not a kind of lock that assay knows");
+    /* A mutex with a time limit waits as much else does. */
+    return expected == CONTENDED ? unnamed_lock(blocked, word, unknown) : unknown;
 }

@@ -15,7 +15,7 @@ struct subject {
 
     /* For a lock, as of `round`. */
     uint64_t round;
-    const struct proc_thread *waiter;
+    const struct timesheet *waiter;
     struct timesheet *holder; /* or NULL */
     uint32_t holder_stack;    /* or 0 */
     bool is_confirmed;
@@ -37,6 +37,7 @@ struct timesheet {
 
     /* As last seen. */
     struct subject *subject; /* NULL if it was running */
+    uint64_t lock_address;   /* the subject's, as this thread's process has it mapped */
     uint32_t stack;
     bool is_cut;
     uint64_t round;      /* in which it was last asked to stop */

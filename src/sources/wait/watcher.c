@@ -4,6 +4,7 @@
 #include "sources/wait/futex.h"
 #include "sources/wait/sockets.h"
 
+#include <inttypes.h>
 #include <sys/syscall.h>
 
 enum {
@@ -153,13 +154,21 @@ static void label_subject(const struct watcher *watcher, struct subject *subject
         subject->label = store_add_label(watcher->store, &label);
 }
 
+static char *subject_key(const struct tracked_process *process, const struct cause *cause)
+{
+    const struct shared_place *shared = &cause->shared;
+    if (shared->device)
+        return g_strdup_printf("%d shared %" PRIx64 " %" PRIx64 " %" PRIx64, cause->kind,
+                               shared->device, shared->inode, shared->offset);
+    return g_strdup_printf("%d %u %" PRIx64 " %s", cause->kind,
+                           cause->address ? process->number : 0, cause->address, cause->name);
+}
+
 /* Takes over the cause's name. */
 static struct subject *subject_for(struct watcher *watcher, const struct tracked_process *process,
                                    struct cause cause)
 {
-    g_autofree char *key =
-        g_strdup_printf("%d %u %" G_GINT64_MODIFIER "x %s", cause.kind,
-                        cause.address ? process->number : 0, cause.address, cause.name);
+    g_autofree char *key = subject_key(process, &cause);
     struct subject *subject = g_hash_table_lookup(watcher->subjects, key);
     if (!subject) {
         subject = g_memdup2(&(struct subject){ cause, process }, sizeof(*subject));
@@ -168,6 +177,7 @@ static struct subject *subject_for(struct watcher *watcher, const struct tracked
     } else if (cause.owner_form && !subject->cause.owner_form) {
         g_free(subject->cause.name);
         subject->cause = cause;
+        subject->process = process;
         label_subject(watcher, subject, NULL);
     } else {
         g_free(cause.name);
@@ -213,7 +223,9 @@ static void look_at_blocked(struct watcher *watcher, struct proc_thread *thread)
         glimpse.syscall = resumed_call(sheet, &glimpse, walked.routine);
     struct blocked blocked = { watcher->tree,    thread,  &glimpse,        walked.routine,
                                watcher->tracker, process, watcher->sockets };
-    sheet->subject = subject_for(watcher, process, cause_find(&blocked));
+    struct cause cause = cause_find(&blocked);
+    sheet->subject = subject_for(watcher, process, cause);
+    sheet->lock_address = cause.address;
 }
 
 /* ---- Running threads. ---- */
@@ -246,14 +258,21 @@ static void ask_to_stop(struct watcher *watcher, struct timesheet *sheet)
     sheet->round = watcher->round;
 }
 
+/* Processes can have a lock that they share at different addresses. */
+static struct proc_thread *holder_of(const struct watcher *watcher, const struct subject *lock)
+{
+    struct cause cause = lock->cause;
+    cause.owner_address += lock->waiter->lock_address - cause.address;
+    return futex_holder(watcher->tree, lock->waiter->thread, &cause);
+}
+
 /* A running thread's stack is a holder's only if it holds the lock while it is stopped. */
 static void confirm_holder(void *context, struct proc_thread *thread)
 {
     const struct watcher *watcher = context;
     for (guint i = 0; i < watcher->contended->len; i++) {
         struct subject *lock = watcher->contended->pdata[i];
-        if (!lock->holder_stack &&
-            futex_holder(watcher->tree, lock->waiter, &lock->cause) == thread) {
+        if (!lock->holder_stack && holder_of(watcher, lock) == thread) {
             lock->holder = thread->user;
             lock->is_confirmed = true;
         }
@@ -286,9 +305,9 @@ static void find_holder(struct watcher *watcher, const struct timesheet *waiter)
     struct subject *lock = waiter->subject;
     if (!lock->cause.owner_form || lock->round == watcher->round)
         return;
-    struct proc_thread *holder = futex_holder(watcher->tree, waiter->thread, &lock->cause);
     lock->round = watcher->round;
-    lock->waiter = waiter->thread;
+    lock->waiter = waiter;
+    struct proc_thread *holder = holder_of(watcher, lock);
     lock->holder = holder ? holder->user : NULL;
     lock->holder_stack = 0;
     lock->is_confirmed = false;
