@@ -386,6 +386,41 @@ def test_options_that_do_not_apply(assay, options, complaint):
     assert complaint in assay("wait", *options, "--", "true", status=125).stderr
 
 
+NAPS = """#include <stdio.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec + time.tv_nsec / 1e9;
+}
+static double blocked_so_far(void)
+{
+    double running = 0, runnable = 0;
+    int count = fscanf(fopen("/proc/self/schedstat", "r"), "%lf %lf", &running, &runnable);
+    return count == 2 ? now() - (running + runnable) / 1e9 : 0;
+}
+int main(void)
+{
+    prctl(PR_SET_TIMERSLACK, 1);
+    double before = blocked_so_far();
+    for (double end = now() + 0.4; now() < end;)
+        usleep(12);
+    printf("%f", blocked_so_far() - before);
+}
+"""
+
+
+@statistical
+def test_waits_of_microseconds_are_not_taken_for_want_of_a_processor(assay, compile_program):
+    one_cpu = dict(preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]))
+    done = assay.record("wait", compile_program(NAPS), **one_cpu)
+    blocked = assay.report(done.result)["totals"]["time.waiting"]["value"]
+    assert blocked == pytest.approx(float(done.stdout), rel=0.3, abs=0.03)
+
+
 PHASES = """#include <time.h>
 #include <unistd.h>
 int main(void) { while (clock() < CLOCKS_PER_SEC / 10); usleep(1400000); }

@@ -26,7 +26,9 @@ struct timesheet {
     struct proc_thread *thread; /* NULL if only the sampler has seen it */
     struct proc_times earlier;  /* what it had before the run */
     uint64_t earlier_system_ticks;
-    uint64_t queued_ns; /* how much of its waiting for a processor has been added */
+    uint64_t queued_ns;       /* how much of its waiting for a processor has been added */
+    struct proc_times looked; /* what it had at the last look */
+    int64_t unplaced_ns;      /* of brief waits since a look last found it in one */
     int64_t start_ns;
     bool lacks_kernel; /* its samples are of user mode only */
     GHashTable *entries;

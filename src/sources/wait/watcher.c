@@ -9,6 +9,8 @@
 
 enum {
     MAPPINGS_PATIENCE_NS = 10000000,
+    BRISK_TIMESLICES = 4, /* between two looks */
+    MAX_UNPLACED_NS = 10000000,
 };
 
 static void destroy_subject(void *subject)
@@ -93,6 +95,7 @@ static struct timesheet *meet(struct watcher *watcher, struct proc_thread *threa
         sheet->earlier_system_ticks = thread->system_ticks;
         sheet->start_ns = thread->last_seen_ns;
     }
+    sheet->looked = sheet->earlier;
     return thread->user = sheet;
 }
 
@@ -321,6 +324,36 @@ static void find_holder(struct watcher *watcher, const struct timesheet *waiter)
         ask_to_stop(watcher, lock->holder);
 }
 
+/* Waits of microseconds are mostly over before a look gets to them. But a thread that switches so
+ * often has its accounts up to date, and they say how long it was blocked. */
+static void add_blocked_time(struct watcher *watcher, struct timesheet *sheet)
+{
+    const struct proc_times before = sheet->looked, now = sheet->looked = sheet->thread->times;
+    int64_t span_ns = CLAMP(watcher->round_ns - sheet->start_ns, 1, (int64_t)watcher->weight);
+    int64_t rest_ns = span_ns - (int64_t)(now.running_ns - before.running_ns) -
+                      (int64_t)(now.runnable_ns - before.runnable_ns);
+    if (now.timeslices >= before.timeslices + BRISK_TIMESLICES)
+        sheet->unplaced_ns += rest_ns;
+    else if (sheet->subject)
+        sheet->unplaced_ns = MAX(sheet->unplaced_ns, 0) + span_ns;
+    else /* a wait for a processor is accounted only when it is over */
+        sheet->unplaced_ns = MAX(sheet->unplaced_ns + MIN(rest_ns, 0), 0);
+
+    if (sheet->subject) {
+        timesheet_add_wait(placed(watcher, sheet, watcher->round_ns), MAX(sheet->unplaced_ns, 1));
+        sheet->unplaced_ns = MIN(sheet->unplaced_ns, 0);
+        watcher->coverage.blocked_samples++;
+    } else if (sheet->unplaced_ns > MAX_UNPLACED_NS + span_ns &&
+               sheet->tracked->process->is_included) {
+        sheet->subject = subject_for(watcher, sheet->tracked->process,
+                                     (struct cause){ WAIT_OTHER, g_strdup("[too brief to see]") });
+        sheet->stack = sheet->is_cut = 0;
+        timesheet_add_wait(placed(watcher, sheet, watcher->round_ns), sheet->unplaced_ns);
+        sheet->subject = NULL;
+        sheet->unplaced_ns = 0;
+    }
+}
+
 void watcher_look(struct watcher *watcher)
 {
     const GPtrArray *live = watcher->tree->live;
@@ -350,15 +383,8 @@ void watcher_look(struct watcher *watcher)
             find_holder(watcher, sheet);
     }
     glimpse_running(watcher->tree, watcher->to_stop, take_stopped, watcher);
-    for (guint i = 0; i < live->len; i++) {
-        struct timesheet *sheet = ((struct proc_thread *)live->pdata[i])->user;
-        if (!sheet->subject)
-            continue;
-        timesheet_add_wait(
-            placed(watcher, sheet, watcher->round_ns),
-            MIN(watcher->weight, (uint64_t)MAX(watcher->round_ns - sheet->start_ns, 1)));
-        watcher->coverage.blocked_samples++;
-    }
+    for (guint i = 0; i < live->len; i++)
+        add_blocked_time(watcher, ((struct proc_thread *)live->pdata[i])->user);
 }
 
 void watcher_finish(struct watcher *watcher)
