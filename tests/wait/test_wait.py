@@ -244,6 +244,10 @@ def start(program, can_attach):
         pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         command = [program("confined.c"), "nothing", *command]
         started.append(subprocess.Popen(command, preexec_fn=allow_tracing, **pipes))
+        # Until its exec it has privileges, which keep others from looking into it.
+        arguments = Path(f"/proc/{started[-1].pid}/cmdline")
+        wait_until(lambda: started[-1].poll() is not None
+                   or arguments.read_bytes().startswith(os.fsencode(command[2])))
         return started[-1]
 
     yield run
@@ -384,6 +388,34 @@ def test_killing_assay_leaves_its_own_program_unharmed(assay, program, confine):
 )
 def test_options_that_do_not_apply(assay, options, complaint):
     assert complaint in assay("wait", *options, "--", "true", status=125).stderr
+
+
+YIELDERS = """#include <sched.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+int main(void)
+{
+    fork();
+    while (clock() < CLOCKS_PER_SEC / 4) {
+        for (volatile int i = 0; i < 200000; i++);
+        sched_yield();
+    }
+    wait(0);
+}
+"""
+
+
+@pytest.mark.parametrize("measurement", ["overview", "profile"])
+@statistical
+def test_where_threads_queue_is_not_where_they_run(assay, compile_program, confine, can_stop,
+                                                   measurement):
+    confine("perf")
+    options = ["--pin", str(min(os.sched_getaffinity(0)))]
+    report = assay.measure(measurement, compile_program(YIELDERS), options=options)
+    yielding = sum(row["values"]["time.cpu"] for name, row in rows(report).items()
+                   if "sched_yield" in name)
+    assert yielding < report["totals"]["time.system"]["value"] + 0.1
 
 
 NAPS = """#include <stdio.h>

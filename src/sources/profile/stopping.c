@@ -1,5 +1,6 @@
 #include "sources/profile/stopping.h"
 
+#include "procfs/charge.h"
 #include "sources/tracker/following.h"
 
 enum {
@@ -23,37 +24,36 @@ void release_stopping(struct stopping *stopping)
 }
 
 /* A thread that is older than the tree has run before the measurement. */
-static uint64_t *charged_to(struct stopping *stopping, struct proc_thread *thread)
+static struct charge *charged_to(struct stopping *stopping, struct proc_thread *thread)
 {
-    uint64_t *charged = g_hash_table_lookup(stopping->charged, thread);
+    struct charge *charged = g_hash_table_lookup(stopping->charged, thread);
     if (!charged) {
-        charged = g_new(uint64_t, 1);
-        *charged = thread->unseen_ns ? 0 : thread->times.running_ns;
+        charged = g_new(struct charge, 1);
+        *charged = thread->unseen_ns ? (struct charge){ 0 } : charge_so_far(thread);
         g_hash_table_insert(stopping->charged, thread, charged);
     }
     return charged;
 }
 
-/* A sample stands for the CPU time that its thread has had since the one before. */
 static void take_glimpse(void *context, struct proc_thread *thread, const struct glimpse *glimpse)
 {
     struct stopping *stopping = context;
     struct tally *tally = stopping->tally;
     struct tracker *tracker = tally->stacks.tracker;
+    uint64_t ns = charge_glimpse(charged_to(stopping, thread), thread, glimpse);
+    if (!ns)
+        return;
     if (!proc_mappings_find(&thread->process->mappings, glimpse->pc))
         proc_process_look_again(stopping->tree, thread, 0);
     struct tracked_thread *tracked = tracker_follow(tracker, thread);
     struct registers registers = glimpse_registers(glimpse);
-    uint64_t *charged = charged_to(stopping, thread);
     uint32_t stack = stack_reader_unwind(&tally->stacks, tracked, &registers, glimpse->stack,
                                          glimpse->stack_size);
     if (tally->stacks.reached_end_of_copy)
         proc_thread_deepen(thread);
     uint32_t scope = tracker_scope_at(tracker, tracked, 0);
     if (scope)
-        tally_add(tally, 0, scope, (struct stack_frame){ 0, stack },
-                  thread->times.running_ns - MIN(*charged, thread->times.running_ns));
-    *charged = thread->times.running_ns;
+        tally_add(tally, 0, scope, (struct stack_frame){ 0, stack }, ns);
 }
 
 int stopping_sample(struct stopping *stopping)
@@ -63,7 +63,7 @@ int stopping_sample(struct stopping *stopping)
     g_ptr_array_set_size(stopping->running, 0);
     for (guint i = 0; i < live->len; i++) {
         struct proc_thread *thread = live->pdata[i];
-        uint64_t charged = *charged_to(stopping, thread);
+        uint64_t charged = charged_to(stopping, thread)->running_ns;
         if (thread->has_run &&
             tracker_follow(stopping->tally->stacks.tracker, thread)->process->is_included &&
             thread->state == 'R' && thread->times.running_ns > charged)
@@ -73,7 +73,7 @@ int stopping_sample(struct stopping *stopping)
     for (guint i = 0; i < stopping->running->len; i++) {
         struct proc_thread *thread = stopping->running->pdata[i];
         if (thread->is_spared) /* a later sample cannot stand for this time */
-            *charged_to(stopping, thread) = thread->times.running_ns;
+            charged_to(stopping, thread)->running_ns = thread->times.running_ns;
     }
     stopping->stop_cost_ns =
         (7 * stopping->stop_cost_ns + proc_tree_own_cpu_ns(stopping->tree) - started_ns) / 8;

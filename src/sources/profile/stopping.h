@@ -8,7 +8,7 @@ struct stopping {
     struct proc_tree *tree;
     struct tally *tally;
     unsigned frequency;
-    GHashTable *charged; /* by thread: the CPU time that its samples stand for so far */
+    GHashTable *charged; /* by thread: its struct charge */
     GPtrArray *running;
     uint64_t stop_cost_ns; /* how long a recent round took */
 };

@@ -4,6 +4,7 @@
  * rest of its life it was blocked. Samples only share those times out among stacks and causes. */
 #pragma once
 
+#include "procfs/charge.h"
 #include "sources/samples/stacks.h"
 #include "sources/wait/cause.h"
 
@@ -29,6 +30,7 @@ struct timesheet {
     uint64_t queued_ns;       /* how much of its waiting for a processor has been added */
     struct proc_times looked; /* what it had at the last look */
     int64_t unplaced_ns;      /* of brief waits since a look last found it in one */
+    struct charge charge;     /* where it is stopped for samples */
     int64_t start_ns;
     bool lacks_kernel; /* its samples are of user mode only */
     GHashTable *entries;

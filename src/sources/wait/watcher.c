@@ -92,6 +92,7 @@ static struct timesheet *meet(struct watcher *watcher, struct proc_thread *threa
             thread->first_seen_ns - MAX(accounted, (thread->first_seen_ns - thread->unseen_ns) / 2);
     } else if (watcher->is_attached || thread->is_successor) {
         sheet->earlier = thread->times;
+        sheet->charge = charge_so_far(thread);
         sheet->earlier_system_ticks = thread->system_ticks;
         sheet->start_ns = thread->last_seen_ns;
     }
@@ -288,9 +289,9 @@ static void take_stopped(void *context, struct proc_thread *thread, const struct
     struct timesheet *sheet = thread->user;
     sheet->subject = NULL; /* if it stopped late, it may have been seen blocked since */
     walk(watcher, thread, glimpse, false);
-    if (!watcher->sampled) {
-        timesheet_add_running(placed(watcher, sheet, 0), sheet->stack, sheet->is_cut,
-                              watcher->weight);
+    uint64_t ns = watcher->sampled ? 0 : charge_glimpse(&sheet->charge, thread, glimpse);
+    if (ns) {
+        timesheet_add_running(placed(watcher, sheet, 0), sheet->stack, sheet->is_cut, ns);
         watcher->coverage.running_samples++;
     }
     for (guint i = 0; i < watcher->contended->len; i++) {
