@@ -89,9 +89,10 @@ static enum wait_kind descriptor_kind(const struct blocked *blocked, int descrip
 struct cause transfer_cause(const struct blocked *blocked, int from, int to)
 {
     enum wait_kind source = descriptor_kind(blocked, from), sink = descriptor_kind(blocked, to);
-    bool is_source;
-    if (source == WAIT_FILE || sink == WAIT_FILE) /* only storage is waited for uninterruptibly */
-        is_source = (source == WAIT_FILE) == (blocked->thread->state == 'D');
+    /* Waits for storage are uninterruptible, and so are those for a pipe's own lock. */
+    bool is_source, is_storage = blocked->thread->state == 'D' && !sleeps_in(blocked, "pipe");
+    if (source == WAIT_FILE || sink == WAIT_FILE)
+        is_source = (source == WAIT_FILE) == is_storage;
     else if (source == sink)
         is_source = !sleeps_in(blocked, "writable") && !sleeps_in(blocked, "opipe");
     else
