@@ -72,6 +72,11 @@ def start(bench: Bench) -> None:
     if costs.get("count") and "cachegrind" in costs:
         show("count -- true", costs["count"]["true"].seconds,
              peer=Peer("cachegrind", costs["cachegrind"]["true"].seconds), goal=0.1)
+    objects = [f"unit{number}.o" for number in range(20)]
+    for name in objects:
+        (bench.directory / name).with_suffix(".c").write_text("int f(int x) { return 3 * x; }\n")
+    measure(bench, "short programs", {"make": ["make", "-B", *objects],
+                                      "shell": ["sh", "-c", "seq 400 | xargs -n 1 true"]}, {})
 
 
 def runtimes(bench: Bench) -> None:
