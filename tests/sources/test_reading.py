@@ -162,9 +162,11 @@ def test_an_unknown_switch_is_refused(refusal):
     assert "audit" in refusal("true", env=os.environ | {"ASSAY_ENGINE": "far-code,audti"}).stderr
 
 
-def test_a_soft_limit_on_file_size_is_kept(assay):
+@pytest.mark.parametrize("measurement", ["count", "calls", "dcache", "traps"])
+@pytest.mark.parametrize("size", [4 << 20, 1 << 30])
+def test_a_soft_limit_on_file_size_is_kept(assay, measurement, size):
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 30, resource.RLIM_INFINITY))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
-    done = assay.record("count", "sh", "-c", "ulimit -f", preexec_fn=limit)
-    assert int(done.stdout) == (1 << 30) // 512
+    done = assay.record(measurement, "sh", "-c", "ulimit -f", preexec_fn=limit)
+    assert int(done.stdout) == size // 512

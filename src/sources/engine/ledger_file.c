@@ -49,6 +49,19 @@ static struct error *grow_to_full_size(int descriptor)
     return NULL;
 }
 
+/* Not pwrite, which `ulimit -f` would stop. `at` is the start of a page. */
+static struct error *write_pages(const struct ledger *ledger, const void *bytes, size_t size,
+                                 uint64_t at)
+{
+    void *pages =
+        mmap(NULL, size, PROT_WRITE, MAP_SHARED | MAP_POPULATE, ledger->descriptor, (off_t)at);
+    if (pages == MAP_FAILED)
+        return error_from_errno(errno, NULL, "cannot map the engine's shared memory");
+    memcpy(pages, bytes, size);
+    munmap(pages, size);
+    return NULL;
+}
+
 struct error *ledger_create(const struct ledger_settings *settings, struct ledger **ret)
 {
     SCOPED(ledger) struct ledger *ledger = g_new0(struct ledger, 1);
@@ -65,8 +78,7 @@ struct error *ledger_create(const struct ledger_settings *settings, struct ledge
     ledger->header->settings = *settings;
     ledger->header->process_count = 1;
     const struct ledger_process first = { .parent = LEDGER_NONE };
-    if (pwrite(ledger->descriptor, &first, sizeof(first), LEDGER_PROCESSES) < 0)
-        return error_from_errno(errno, NULL, "cannot write to the engine's shared memory");
+    TRY(write_pages(ledger, &first, sizeof(first), LEDGER_PROCESSES));
     *ret = g_steal_pointer(&ledger);
     return NULL;
 }
@@ -118,14 +130,7 @@ struct error *ledger_append(const struct ledger *ledger, const void *bytes, size
         return NULL;
     if (!is_in_heap(*ret, size) || *ret % PAGE)
         return ledger_damaged("its memory");
-    /* Not pwrite, which `ulimit -f` would stop. */
-    void *pages =
-        mmap(NULL, size, PROT_WRITE, MAP_SHARED | MAP_POPULATE, ledger->descriptor, (off_t)*ret);
-    if (pages == MAP_FAILED)
-        return error_from_errno(errno, NULL, "cannot map the engine's shared memory");
-    memcpy(pages, bytes, size);
-    munmap(pages, size);
-    return NULL;
+    return write_pages(ledger, bytes, size, *ret);
 }
 
 struct error *ledger_read_table(const struct ledger *ledger, uint64_t offset, uint32_t count,
