@@ -63,6 +63,12 @@ def test_the_kernels_figures_and_their_statistics(assay, compile_program):
         assert (stated["minimum"], stated["maximum"]) == (min(values), max(values))
 
 
+def test_one_interval_has_no_deviation(assay):
+    report = assay.report(assay.record("trace", "true", options=["-I", "60s"]).result)
+    stated = report["statistics"]["cpu.used"]
+    assert stated["deviation"] is None and stated["mean"] == stated["maximum"] > 0
+
+
 @statistical
 def test_text_has_sparklines(assay, compile_program):
     text = assay("trace", "-I", "20ms", "--", compile_program(PHASES)).stderr
