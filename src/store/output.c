@@ -62,6 +62,9 @@ static struct error *check_target(const struct output *output)
     struct stat status;
     if (!*output->path)
         return error_create("give -o a file name", "the name of the result is empty");
+    if (g_str_equal(output->path, "-"))
+        return error_create("give -o a file name, and print the result with 'assay report'",
+                            "'-o -': a result is a database, and cannot go to standard output");
     if (lstat(output->path, &status))
         return errno == ENOENT ? NULL : output_error(output, errno);
     if (!stat(output->path, &status) && !S_ISREG(status.st_mode))

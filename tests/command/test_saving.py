@@ -35,7 +35,8 @@ def test_an_existing_file_needs_force(assay, refused, native, tmp_path):
     assert sorted(os.listdir(tmp_path)) == ["config", "kept"]
 
 
-@pytest.mark.parametrize("path", ["missing/result", "config", "/proc/result", "x" * 300, "pipe"])
+@pytest.mark.parametrize("path", ["missing/result", "config", "/proc/result", "x" * 300, "pipe",
+                                  "-"])
 def test_an_unwritable_output_is_refused_first(refused, native, tmp_path, path):
     os.mkfifo(tmp_path / "pipe")
     assert path in refused(native, "--force", "-o", path, *TOUCH, status=125)
