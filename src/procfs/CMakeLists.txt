@@ -3,8 +3,11 @@ assay_component(procfs assay_base)
 target_compile_options(assay_procfs PRIVATE -fno-lto)
 
 # The names of the system calls, from the kernel's headers.
-execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include asm/unistd.h -x c /dev/null
-                OUTPUT_VARIABLE macros)
+if(CMAKE_SYSROOT)
+  set(sysroot --sysroot=${CMAKE_SYSROOT})
+endif()
+execute_process(COMMAND ${CMAKE_C_COMPILER} ${sysroot} -E -dM -include asm/unistd.h -x c /dev/null
+                OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "#define __NR_[a-z0-9_]+" names "${macros}")
 list(FILTER names EXCLUDE REGEX "__NR_(syscalls|arch_specific_syscall)$")
 list(TRANSFORM names REPLACE "#define __NR_(.*)" "[__NR_\\1] = \"\\1\",")
