@@ -172,7 +172,7 @@ static struct error *keep_columns_with_data(const struct report *report, struct 
     }
     if (!names_count(names))
         return NULL;
-    SCOPED(breakdown) struct breakdown *all = g_steal_pointer(rows);
+    breakdown_destroy(g_steal_pointer(rows));
     return breakdown_create(report->summary, report->grouping, names_of(names), rows);
 }
 
