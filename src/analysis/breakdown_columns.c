@@ -49,7 +49,9 @@ static unsigned claim_slot(struct breakdown *breakdown, const char *name)
     bool is_constant = definition->traits & TRAIT_CONSTANT;
     if (!stored->has_values && !is_constant && !breakdown_is_of_run_totals(breakdown))
         return 0;
-    if (definition->traits & TRAIT_LEVEL && !breakdown->grouping->is_ordered)
+    /* Any other row would add up the readings of its intervals. */
+    if (definition->traits & TRAIT_LEVEL && breakdown->grouping->label_kind != LABEL_INTERVAL &&
+        !breakdown_is_of_run_totals(breakdown))
         return 0;
     if (breakdown->grouping->steps)
         quantity = find_suffixed(summary->result, name, PATH_SUFFIX) ?: quantity;

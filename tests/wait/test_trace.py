@@ -63,6 +63,13 @@ def test_the_kernels_figures_and_their_statistics(assay, compile_program):
         assert (stated["minimum"], stated["maximum"]) == (min(values), max(values))
 
 
+@pytest.mark.parametrize("by", ["run", "rank", "process", "thread"])
+def test_readings_of_memory_are_never_added_up(assay, by):
+    result = assay.record("trace", "sleep", "0.1", options=["-I", "10ms"]).result
+    report = json.loads(assay("report", result, "--by", by, "--format", "json").stdout)
+    assert report["rows"] and "memory.resident" not in report["columns"]
+
+
 def test_one_interval_has_no_deviation(assay):
     report = assay.report(assay.record("trace", "true", options=["-I", "60s"]).result)
     stated = report["statistics"]["cpu.used"]
