@@ -125,7 +125,9 @@ def test_papi_counts_nested_regions_once(assay):
     assert (totals["instructions"], totals["time.wall"], totals["time.cpu"]) == (101, 2, 1)
     rows = {row["region"]: row["values"]["instructions"] for row in report["rows"]}
     assert rows == {"outer": 100, "inner": 70, "end": 1}
-    assert [row["values"]["instructions"] for row in read(assay, source, by="run")["rows"]] == [101]
+    for by in "run", "phase":
+        rows = read(assay, source, by=by)["rows"]
+        assert [row["values"]["instructions"] for row in rows] == [101]
 
 
 def test_papi_threads_and_ranks(assay):

@@ -78,7 +78,9 @@ void describe_thread(const struct site *at, struct description *ret)
 
 uint64_t locate_phase(const struct site *at, struct row_key *ret)
 {
-    ret->owner = at->place.scope ? result_scope(at->result, at->place.scope)->phase + 1 : 0;
+    const struct scope *scope = result_scope(at->result, at->place.scope);
+    bool is_nested = !scope->thread && scope->labels[LABEL_REGION]; /* and so counted twice */
+    ret->owner = at->place.scope && !is_nested ? scope->phase + 1 : 0;
     return ANY_ADDRESS;
 }
 
