@@ -172,7 +172,7 @@ static struct error *keep_columns_with_data(const struct report *report, struct 
     }
     if (!names_count(names))
         return NULL;
-    breakdown_destroy(g_steal_pointer(rows));
+    SCOPED(breakdown) G_GNUC_UNUSED struct breakdown *owner_of_names = g_steal_pointer(rows);
     return breakdown_create(report->summary, report->grouping, names_of(names), rows);
 }
 
