@@ -146,8 +146,13 @@ def test_generated_code_is_named_and_unwound(assay, sampler, shapes, kind, name)
 
 
 def test_system_calls_return_what_they_would(assay, sampler, shapes):
-    report = assay.measure("profile", shapes, "calls", options=["-F", "1000"])
-    assert report["exit_status"] == 0 and total(report, "samples") > 10
+    def measure():
+        report = assay.measure("profile", shapes, "calls", options=["-F", "1000"])
+        assert report["exit_status"] == 0
+        return report
+
+    # On the program's own CPU, assay may get a turn only while the program sleeps.
+    first_with(lambda report: total(report, "samples") > 10, measure)
 
 
 @x86_only
