@@ -14,6 +14,7 @@ enum {
 struct unwinder {
     GHashTable *all;
     GHashTable *returning; /* by rules: whether their function does */
+    GPtrArray *frames;     /* libdw lends an expression for the CFA only while its frame lives */
     const struct rules *recent[1 << RECENT_BITS];
 };
 
@@ -34,6 +35,7 @@ struct unwinder *unwinder_create(void)
     struct unwinder *unwinder = g_new0(struct unwinder, 1);
     unwinder->all = g_hash_table_new_full(hash_rules, equal_rules, g_free, NULL);
     unwinder->returning = g_hash_table_new(NULL, NULL);
+    unwinder->frames = g_ptr_array_new_with_free_func(free);
     return unwinder;
 }
 
@@ -43,6 +45,7 @@ void unwinder_destroy(struct unwinder *unwinder)
         return;
     g_hash_table_destroy(unwinder->all);
     g_hash_table_destroy(unwinder->returning);
+    g_ptr_array_unref(unwinder->frames);
     g_free(unwinder);
 }
 
@@ -133,13 +136,17 @@ static void add_go_rules(const struct machine *machine, struct binary *binary, s
     }
 }
 
-static struct rules *compile(const struct machine *machine, struct binary *binary, uint64_t address)
+static struct rules *compile(struct unwinder *unwinder, const struct machine *machine,
+                             struct binary *binary, uint64_t address)
 {
     struct rules *rules = g_alloca(sizeof(*rules) + REGISTER_COUNT * sizeof(rules->saved[0]));
     *rules = (struct rules){ binary, address };
     Dwarf_Frame *frame = binary_frame_rules(binary, address);
     rules->exist = frame && read_rules(machine, frame, rules);
-    free(frame);
+    if (rules->cfa_expression.count)
+        g_ptr_array_add(unwinder->frames, frame);
+    else
+        free(frame);
     add_go_rules(machine, binary, rules);
     /* The loader's entry point has no rules, or the default ones. */
     if (!rules->exist && is_entry_point(binary, address))
@@ -158,7 +165,7 @@ const struct rules *rules_find(struct unwinder *unwinder, const struct machine *
         return *recent;
     struct rules *rules = g_hash_table_lookup(unwinder->all, &key);
     if (!rules) {
-        rules = compile(machine, binary, address);
+        rules = compile(unwinder, machine, binary, address);
         g_hash_table_add(unwinder->all, rules);
     }
     return *recent = rules;
