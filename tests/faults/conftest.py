@@ -14,18 +14,20 @@ from counters.conftest import mock, software_events  # noqa: E402, F401
 
 @pytest.fixture(scope="session")
 def busy(compile_program):
-    """Spends 20 ms in `spin`, and prints a word."""
+    """Spends 20 ms in `spin`, or as many as it is told, and prints a word."""
     return compile_program("""
         #include <stdio.h>
+        #include <stdlib.h>
         #include <time.h>
         __attribute__((noinline)) static void spin(void)
         {
             for (volatile int i = 0; i < 1000000; i++)
                 continue;
         }
-        int main(void)
+        int main(int count, char **words)
         {
-            for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 50;)
+            clock_t length = (count > 1 ? atoi(words[1]) : 20) * (CLOCKS_PER_SEC / 1000);
+            for (clock_t start = clock(); clock() - start < length;)
                 spin();
             puts("ran");
         }""", name="busy")
@@ -45,7 +47,10 @@ def attempt(assay, kind, environment, busy, tmp_path):
         new.execute("UPDATE runs SET started = started + 1")
     shutil.copy(HERE.parent / "import" / "samples" / "stat.txt", tmp_path)
 
-    def run(output=OUT, program=(busy,), limits=(), **options):
+    # Without perf_event_open, samples are 4 ms apart and the first comes late.
+    usual = (busy, "80") if kind == "sampler" else (busy,)
+
+    def run(output=OUT, program=usual, limits=(), **options):
         words = READERS.get(kind) or [*(MEASUREMENTS | WRITERS)[kind], *output]
         words = words + ["--", *program] if kind in MEASUREMENTS else words
         defaults = dict(env=environment, status=None, errors="replace",
