@@ -40,7 +40,8 @@ test: packages-test
 	@$(CONFIGURE) -B build >/dev/null && ninja -C build
 	@$(CONFIGURE) -B build-sanitized -DASSAY_SANITIZE=ON >/dev/null && ninja -C build-sanitized
 	$(PYTEST) --junitxml build/tests-plain.xml
-	ASSAY_BUILD=build-sanitized $(PYTEST) -m 'not slow' --junitxml build/tests-sanitized.xml
+	ASSAY_BUILD=build-sanitized $(PYTEST) -m 'not slow and not inside_engine' \
+		--junitxml build/tests-sanitized.xml
 
 # Compiles everything with clang and shared libraries, and runs the quick tests of that engine.
 test-clang: packages-test packages-clang

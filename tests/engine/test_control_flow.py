@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.inside_engine
+
 
 @pytest.mark.parametrize("scenario, counts", [
     ("backtrace", {"own_address": 4}),

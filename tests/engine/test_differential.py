@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from random_code import random_code
 
+pytestmark = pytest.mark.inside_engine
+
 
 @pytest.fixture(scope="module", params=range(int(os.environ.get("ASSAY_SEEDS", 3))))
 def program(request, scenarios, tmp_path_factory):

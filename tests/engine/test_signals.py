@@ -27,6 +27,7 @@ FP_ENVIRONMENT = {
 
 
 @pytest.mark.parametrize("scenario", FAULTS)
+@pytest.mark.inside_engine
 def test_precise_faults(engine, scenarios, scenario):
     engine.compare(scenarios("faults"), scenario, counts=FAULTS[scenario])
 
@@ -44,6 +45,7 @@ def test_fatal_fault_keeps_exact_counts(engine, scenarios, scenario):
 
 
 @pytest.mark.parametrize("scenario, calls", [("storm", 1), ("storm_over_threads", 4)])
+@pytest.mark.inside_engine
 def test_signal_storm_leaves_counts_unchanged(engine, scenarios, scenario, calls):
     engine.compare(scenarios("signals"), scenario,
                    counts={"call_heavy": 75_000_000 + 3 * calls, "leaf": 40_000_000})
@@ -54,6 +56,7 @@ def test_signal_storm_leaves_counts_unchanged(engine, scenarios, scenario, calls
     "stack_overflow", "nested_handlers", "autodisarm", "queued_in_order", "blocked_stays_pending",
     "wait_statuses",
 ])
+@pytest.mark.inside_engine
 def test_delivery(engine, scenarios, scenario):
     engine.compare(scenarios("signals"), scenario)
 

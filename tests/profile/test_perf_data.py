@@ -29,6 +29,8 @@ def record(kernel_samples, tmp_path, monkeypatch):
         path = tmp_path / "perf.data"
         words = ["perf", "record", "-q", "-N", "-F", "2000", *options.split()]
         words += ["--user-callchains"]  # newer kernels keep their own from users who are not root
+        # To end its watch for BPF takes perf a second, so only its default forms keep that.
+        words += [] if options in ("", "-o -") else ["--no-bpf-event"]
         words += [] if " -e " in f" {options}" else ["-e", "cpu-clock:u"]
         words += ["--", *map(str, command)]
         with open(path if "-o -" in options else os.devnull, "wb") as out:
