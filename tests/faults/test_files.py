@@ -20,7 +20,7 @@ def test_odd_names(assay, attempt, busy, kind, tmp_path):
     (tmp_path / ODD).mkdir()
     program = shutil.copy(busy, tmp_path / ODD / ODD)
     name = f"{ODD}.assay"
-    done = attempt(output=["-o", name], program=[program, ODD])
+    done = attempt(output=["-o", name], program=[program, "80", ODD])
     assert done.returncode == 0 and "\x1b" not in done.stdout + done.stderr
     for command in ["report"], ["check"], ["merge", "-o", "again"], ["diff", f"./{name}"]:
         assert "\x1b" not in assay(*command, "--", name).stdout
