@@ -21,8 +21,8 @@ static inline void moments_add(struct moments *it, long double value)
     it->squares += step * (value - it->mean);
 }
 
-/* The sample's; 0 of one value. */
+/* The sample's; NAN of fewer than two values. */
 static inline long double moments_deviation(const struct moments *it)
 {
-    return it->count > 1 ? sqrtl(it->squares / (it->count - 1)) : 0;
+    return it->count > 1 ? sqrtl(it->squares / (it->count - 1)) : NAN;
 }

@@ -18,8 +18,8 @@ static struct statistics over(const struct breakdown *rows, guint column, guint 
         moments_add(&all, breakdown_value(rows, rows->rows->pdata[i], column));
     if (!all.count)
         return (struct statistics){ 0, NAN, NAN, NAN, NAN };
-    long double deviation = all.count > 1 ? moments_deviation(&all) : NAN;
-    return (struct statistics){ all.count, all.mean, deviation, all.minimum, all.maximum };
+    return (struct statistics){ all.count, all.mean, moments_deviation(&all), all.minimum,
+                                all.maximum };
 }
 
 struct statistics statistics_of(const struct breakdown *rows, guint column)
